@@ -6,6 +6,7 @@ pub mod elimination;
 pub mod forward;
 pub mod simd;
 pub(crate) mod sparse;
+pub(crate) mod strips;
 
 /// A variable whose residual variance is below this share of its own is a linear function of
 /// the others.

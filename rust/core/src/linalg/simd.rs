@@ -55,6 +55,30 @@ pub fn subtract_multiple<T: Real>(out: &mut [T], factor: T, values: &[T]) {
     out.iter_mut().zip(values).for_each(|(out, &value)| *out -= factor * value);
 }
 
+/// `out += Σ factor * row`, over rows that are no shorter than `out`. Taking four at a time spares
+/// most of the passes over `out`.
+#[inline(always)]
+pub fn add_combination<'a, T: Real + 'a>(
+    out: &mut [T],
+    terms: impl IntoIterator<Item = (T, &'a [T])>,
+) {
+    let (mut terms, size) = (terms.into_iter().fuse(), out.len());
+    loop {
+        match [terms.next(), terms.next(), terms.next(), terms.next()] {
+            [Some((a, w)), Some((b, x)), Some((c, y)), Some((d, z))] => {
+                let (w, x, y, z) = (&w[..size], &x[..size], &y[..size], &z[..size]);
+                (0..size).for_each(|i| out[i] += (a * w[i] + b * x[i]) + (c * y[i] + d * z[i]));
+            }
+            last => {
+                for (factor, row) in last.into_iter().flatten() {
+                    subtract_multiple(out, T::of(0.0) - factor, row);
+                }
+                return;
+            }
+        }
+    }
+}
+
 /// The inner product of long vectors, summed in lanes.
 #[inline(always)]
 pub fn long_dot(a: &[f64], b: &[f64]) -> f64 {

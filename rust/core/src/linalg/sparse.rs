@@ -8,13 +8,15 @@ use std::collections::BinaryHeap;
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::DenseSolveCore;
-use faer::{Accum, Mat, MatMut, Par, Side};
+use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use rustc_hash::FxHashMap;
 
 use super::simd::{subtract_multiple, vectorised};
 
 /// The right-hand sides that are solved together.
 pub const LANES: usize = 32;
+/// One variable's entries of those.
+pub type Lanes = [f64; LANES];
 /// Elimination stops once every variable left is joined to this share of the others.
 const DENSE: f64 = 0.1;
 
@@ -73,7 +75,7 @@ impl SparseSolver {
     }
 
     /// Overwrites `sides`, which has one entry for each variable, with the solutions.
-    pub fn solve(&self, sides: &mut [[f64; LANES]]) {
+    pub fn solve(&self, sides: &mut [Lanes]) {
         vectorised(
             #[inline(always)]
             || {
@@ -83,7 +85,8 @@ impl SparseSolver {
                 }
             },
         );
-        let given = Mat::from_fn(LANES, self.core.len(), |lane, i| sides[self.core[i]][lane]);
+        let given = Vec::from_iter(self.core.iter().map(|&a| sides[a]));
+        let given = MatRef::from_column_major_slice(given.as_flattened(), LANES, self.core.len());
         let mut solved = vec![[0.0; LANES]; self.core.len()];
         let out =
             MatMut::from_column_major_slice_mut(solved.as_flattened_mut(), LANES, self.core.len());
@@ -99,6 +102,21 @@ impl SparseSolver {
                 }
             },
         );
+    }
+
+    /// The solutions for the columns of `sides`.
+    pub fn solved(&self, sides: MatRef<f64>) -> Mat<f64> {
+        let (size, width) = sides.shape();
+        let mut out = Mat::zeros(size, width);
+        for first in (0..width).step_by(LANES) {
+            let (mut strip, count) = (vec![[0.0; LANES]; size], LANES.min(width - first));
+            let view = MatMut::from_row_major_slice_mut(strip.as_flattened_mut(), size, LANES);
+            view.subcols_mut(0, count).copy_from(sides.subcols(first, count));
+            self.solve(&mut strip);
+            let view = MatRef::from_row_major_slice(strip.as_flattened(), size, LANES);
+            out.as_mut().subcols_mut(first, count).copy_from(view.subcols(0, count));
+        }
+        out
     }
 }
 

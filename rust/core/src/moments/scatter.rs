@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatRef, Par};
+use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::block::Block;
@@ -101,22 +100,7 @@ impl Scatter {
 
     /// The matrix times `thin`, in parallel strips of rows.
     pub fn times(&self, thin: MatRef<f64>) -> Mat<f64> {
-        fn product<T: Real>(matrix: &[T], thin: MatRef<f64>) -> Mat<f64> {
-            const STRIP: usize = 256;
-            let (size, width) = thin.shape();
-            let thin = Mat::from_fn(size, width, |i, k| T::of(thin[(i, k)]));
-            let strips = Vec::from_par_iter(matrix.par_chunks(STRIP * size).map(|rows| {
-                let rows = MatRef::from_row_major_slice(rows, rows.len() / size, size);
-                let mut out = Mat::zeros(rows.nrows(), width);
-                matmul(&mut out, Accum::Replace, rows, &thin, T::of(1.0), Par::Seq);
-                out
-            }));
-            Mat::from_fn(size, width, |i, k| strips[i / STRIP][(i % STRIP, k)].into())
-        }
-        match &self.matrix {
-            Matrix::Single(matrix) => product(matrix, thin),
-            all => product::<f64>(&all.slice(0..thin.nrows().pow(2)), thin),
-        }
+        self.matrix.times(thin)
     }
 
     pub fn block(&self, columns: &[usize]) -> Block {

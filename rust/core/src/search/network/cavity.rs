@@ -14,8 +14,7 @@
 use super::equations::{Equation, Equations, least_variance};
 use super::posterior::Posterior;
 use super::reach::Reach;
-use crate::linalg::cholesky::dot;
-use crate::linalg::simd::{subtract_multiple, vectorised};
+use crate::linalg::simd::{add_combination, long_dot, subtract_multiple, vectorised};
 
 /// The posterior of the programmes, and then of a few genes.
 #[derive(Clone)]
@@ -37,19 +36,8 @@ impl<'a> Cavity<'a> {
         reach: &Reach,
         genes: Vec<usize>,
     ) -> Self {
-        let programmes = model.programmes();
-        let all = Vec::from_iter((model.size()..).take(programmes).chain(genes.iter().copied()));
-        let size = all.len();
-        let (mut signal, mut doubt) = (vec![0.0; size * size], vec![0.0; size * size]);
-        for (a, &first) in all.iter().enumerate() {
-            for (b, &second) in all.iter().enumerate().skip(a) {
-                let (s, v) = posterior.at(second, first);
-                (signal[a * size + b], signal[b * size + a]) = (s, s);
-                (doubt[a * size + b], doubt[b * size + a]) = (v, v);
-            }
-        }
-        let reach =
-            genes.iter().flat_map(|&a| genes.iter().map(move |&b| reach.at(a, b))).collect();
+        let (programmes, [signal, doubt]) = (model.programmes(), posterior.block(&genes));
+        let reach = reach.among(&genes);
         Self { model, genes, programmes, signal, doubt, reach }
     }
 
@@ -82,27 +70,45 @@ impl<'a> Cavity<'a> {
     fn products(&self, contrast: &[f64]) -> [Vec<f64>; 2] {
         [&self.signal, &self.doubt].map(|matrix| {
             let mut out = vec![0.0; contrast.len()];
-            let rows = contrast.iter().zip(matrix.chunks_exact(contrast.len()));
+            let rows = contrast.iter().copied().zip(matrix.chunks_exact(contrast.len()));
             vectorised(
                 #[inline(always)]
-                || {
-                    for (&c, row) in rows.filter(|(c, _)| **c != 0.0) {
-                        subtract_multiple(&mut out, -c, row);
-                    }
-                },
+                || add_combination(&mut out, rows.filter(|(c, _)| *c != 0.0)),
             );
             out
         })
+    }
+
+    /// The signal after Gaussian elimination of the programmes. Only the upper triangle is valid.
+    pub fn eliminated(&self) -> Vec<f64> {
+        let (mut matrix, size) = (self.signal.clone(), self.size());
+        let mut reciprocals = Vec::with_capacity(self.programmes);
+        vectorised(
+            #[inline(always)]
+            || {
+                for a in 0..size {
+                    // Whole vectors are quicker than stopping at the diagonal.
+                    let start = size.saturating_sub((size - a).next_multiple_of(8));
+                    let (above, row) = matrix.split_at_mut(a * size);
+                    let pivots = above.chunks_exact(size).zip(&reciprocals);
+                    let terms =
+                        pivots.map(|(pivot, r): (_, &f64)| (-pivot[a] * r, &pivot[start..]));
+                    add_combination(&mut row[start..size], terms);
+                    reciprocals.extend((a < self.programmes).then(|| row[a].recip()));
+                }
+            },
+        );
+        matrix
     }
 
     /// Gives `equation` its best variance, and returns its deviance per row. The gene's present
     /// equation must have been removed.
     pub fn settle(&self, gene: usize, equation: &mut Equation) -> f64 {
         let contrast = self.contrast(gene, equation);
-        let [signal, doubt] = self.products(&contrast).map(|product| dot(&product, &contrast));
+        let [signal, doubt] = self.products(&contrast).map(|product| long_dot(&product, &contrast));
         equation.variance =
             (signal - doubt).max(least_variance(self.model.noise[gene], &equation.loadings));
-        let jacobian = dot(&self.effects_of(gene), &contrast[self.programmes..]);
+        let jacobian = long_dot(&self.effects_of(gene), &contrast[self.programmes..]);
         let total = equation.variance + doubt;
         total.ln() + signal / total - 2.0 * jacobian.abs().ln()
     }
@@ -120,19 +126,21 @@ impl<'a> Cavity<'a> {
     fn multiply(&mut self, gene: usize, equation: &Equation, sign: f64) {
         let (contrast, size) = (self.contrast(gene, equation), self.size());
         let [mut signal, doubt] = self.products(&contrast);
-        let total = sign * equation.variance + dot(&doubt, &contrast);
+        let total = sign * equation.variance + long_dot(&doubt, &contrast);
         let gain = Vec::from_iter(doubt.iter().map(|doubt| doubt / total));
-        let half = dot(&signal, &contrast) / 2.0;
+        let half = long_dot(&signal, &contrast) / 2.0;
         subtract_multiple(&mut signal, half, &gain);
         let rows = self.signal.chunks_exact_mut(size).zip(self.doubt.chunks_exact_mut(size));
         vectorised(
             #[inline(always)]
             || {
                 for (a, (signal_row, doubt_row)) in rows.enumerate() {
-                    subtract_multiple(signal_row, signal[a], &gain);
-                    if gain[a] != 0.0 {
-                        subtract_multiple(signal_row, gain[a], &signal);
-                        subtract_multiple(doubt_row, gain[a], &doubt);
+                    let (own_signal, own_gain) = (signal[a], gain[a]);
+                    for ((entry, gain), signal) in signal_row.iter_mut().zip(&gain).zip(&signal) {
+                        *entry -= own_signal * gain + own_gain * signal;
+                    }
+                    if own_gain != 0.0 {
+                        subtract_multiple(doubt_row, own_gain, &doubt);
                     }
                 }
             },

@@ -1,27 +1,26 @@
 //! What the network method reads of the data. The unit of each gene is its standard deviation
 //! within perturbations.
 
+use std::sync::Mutex;
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::linalg::simd::Real;
-use crate::moments::{Entry, Moments};
+use crate::linalg::strips::Strips;
+use crate::moments::{Entry, Matrix, Moments};
 use crate::run::Run;
 
-/// The rows of the correlation matrix that one task multiplies.
+/// The rows of the correlation matrix that one task forms.
 const STRIP: usize = 64;
-
-enum Matrix {
-    Single(Vec<f32>),
-    Double(Vec<f64>),
-}
 
 /// The correlations between genes, about each perturbation's own mean.
 pub struct Correlation {
     pub size: usize,
     values: Matrix,
+    /// Working space that each step leaves to the next: fresh pages cost more than their use.
+    spare: Mutex<Vec<Strips>>,
 }
 
 impl Correlation {
@@ -30,6 +29,7 @@ impl Correlation {
         Self {
             size,
             values: Matrix::Double((0..size * size).map(|k| entry(k / size, k % size)).collect()),
+            spare: Mutex::default(),
         }
     }
 
@@ -46,8 +46,8 @@ impl Correlation {
             let between =
                 Mat::from_fn(between.nrows(), size, |k, j| T::of(between[(k, j)] * factors[j]));
             let mut values = vec![T::of(0.0); size * size];
-            values.par_chunks_mut(4 * STRIP * size).enumerate().try_for_each(|(strip, out)| {
-                let (first, count) = (4 * STRIP * strip, out.len() / size);
+            values.par_chunks_mut(STRIP * size).enumerate().try_for_each(|(strip, out)| {
+                let (first, count) = (STRIP * strip, out.len() / size);
                 for (i, out) in (first..).zip(out.chunks_mut(size)) {
                     let each = out.iter_mut().zip(factors);
                     each.zip(&*moments.pooled().row::<T>(i))
@@ -81,56 +81,34 @@ impl Correlation {
         } else {
             Matrix::Single(fill(moments, between, &factors, run)?)
         };
-        Ok((Self { size, values }, squares))
+        Ok((Self { size, values, spare: Mutex::default() }, squares))
     }
 
     #[inline]
     pub fn at(&self, i: usize, j: usize) -> f64 {
-        match &self.values {
-            Matrix::Single(values) => values[i * self.size + j].into(),
-            Matrix::Double(values) => values[i * self.size + j],
-        }
+        self.values.at(i * self.size + j)
     }
 
-    /// `out += factor * row`
+    /// Adds to `out` a row's entries from column `first` on, times `factor`.
     #[inline(always)]
-    pub fn add_row(&self, row: usize, factor: f64, out: &mut [f64]) {
-        #[inline(always)]
-        fn add<T: Copy + Into<f64>>(row: &[T], factor: f64, out: &mut [f64]) {
-            out.iter_mut().zip(row).for_each(|(out, &value)| *out += factor * value.into());
-        }
-        match &self.values {
-            Matrix::Single(values) => add(&values[row * self.size..][..self.size], factor, out),
-            Matrix::Double(values) => add(&values[row * self.size..][..self.size], factor, out),
-        }
+    pub fn add_entries(&self, (row, first): (usize, usize), factor: f64, out: &mut [f64]) {
+        self.values.add_to(row * self.size + first..(row + 1) * self.size, factor, out);
     }
 
     /// The product with a matrix of few columns.
     pub fn times(&self, thin: MatRef<f64>) -> Mat<f64> {
-        match &self.values {
-            Matrix::Double(values) => {
-                product(MatRef::from_row_major_slice(values, self.size, self.size), thin)
-            }
-            Matrix::Single(values) => {
-                let thin = Mat::from_fn(self.size, thin.ncols(), |i, j| thin[(i, j)] as f32);
-                let matrix = MatRef::from_row_major_slice(values, self.size, self.size);
-                let out = product(matrix, thin.as_ref());
-                Mat::from_fn(self.size, thin.ncols(), |i, j| out[(i, j)].into())
-            }
-        }
+        self.values.times(thin)
     }
-}
 
-/// `left × right`, in strips that do not depend on the number of threads.
-pub fn product<T: Real>(left: MatRef<T>, right: MatRef<T>) -> Mat<T> {
-    let width = right.ncols();
-    let mut out = vec![T::of(0.0); left.nrows() * width];
-    out.par_chunks_mut((STRIP * width).max(1)).enumerate().for_each(|(strip, out)| {
-        let rows = out.len() / width;
-        let out = faer::MatMut::from_row_major_slice_mut(out, rows, width);
-        matmul(out, Accum::Replace, left.subrows(strip * STRIP, rows), right, T::of(1.0), Par::Seq);
-    });
-    MatRef::from_row_major_slice(&out, left.nrows(), width).to_owned()
+    /// A matrix of this size, holding anything.
+    pub fn borrow_space(&self) -> Strips {
+        let spare = self.spare.lock().expect("no holder panics").pop();
+        spare.unwrap_or_else(|| Strips::zeros(self.size))
+    }
+
+    pub fn return_space(&self, space: Strips) {
+        self.spare.lock().expect("no holder panics").push(space);
+    }
 }
 
 /// One perturbation's mean change of every gene.

@@ -1,9 +1,13 @@
 //! The total effects T = (I - B)⁻¹, without the entries that are too small to matter.
 
 use faer::Mat;
+use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::equations::Equations;
+
+/// Loops that have not died down after so many steps are cut off.
+const MOST_STEPS: usize = 200;
 
 pub struct Reach {
     /// For each cause, its effects in order.
@@ -12,56 +16,75 @@ pub struct Reach {
     pub ln_determinant: f64,
 }
 
+/// Follows a change from one gene to all others, in waves. Its vectors are zero between calls.
+struct Waves<'a> {
+    /// Every gene's children and their weights, and where each gene's begin.
+    arrows: &'a [(usize, f64)],
+    starts: &'a [usize],
+    total: Vec<f64>,
+    pending: Vec<f64>,
+    touched: FixedBitSet,
+    /// The genes of the next wave, with room for one more.
+    next: Vec<usize>,
+}
+
+impl Waves<'_> {
+    /// The total effects of `source`, and its share of -ln det(I - B).
+    fn follow(&mut self, source: usize, least: f64) -> (Vec<(u32, f32)>, f64) {
+        let Self { arrows, starts, total, pending, touched, next } = self;
+        let (mut wave, mut returns) = (vec![(source, 1.0)], 0.0);
+        for steps in 0..MOST_STEPS {
+            // Entries are written first and kept afterwards, since no branch could be predicted.
+            let mut count = 0;
+            for &(gene, change) in &wave {
+                touched.insert(gene);
+                total[gene] += change;
+                for &(child, weight) in &arrows[starts[gene]..starts[gene + 1]] {
+                    next[count] = child;
+                    count += usize::from(pending[child] == 0.0);
+                    pending[child] += change * weight;
+                }
+            }
+            returns += pending[source] / (steps + 1) as f64;
+            let mut persists = steps > 30 && pending[source].abs() > 0.2;
+            wave.resize(count, (0, 0.0));
+            let mut kept = 0;
+            for &gene in &next[..count] {
+                let change = std::mem::take(&mut pending[gene]);
+                wave[kept] = (gene, change);
+                kept += usize::from(change.abs() > least);
+                persists |= change.abs() > 1e6;
+            }
+            wave.truncate(kept);
+            if wave.is_empty() || persists {
+                break;
+            }
+        }
+        let mut row = Vec::with_capacity(touched.count_ones(..));
+        row.extend(touched.ones().map(|g| (g as u32, std::mem::take(&mut total[g]) as f32)));
+        touched.clear();
+        let dies_down = wave.iter().all(|each| each.1.abs() < 0.01) || returns == 0.0;
+        (row, if dies_down { returns } else { f64::NAN })
+    }
+}
+
 impl Reach {
     /// Sums the series I + B + B² + …, dropping terms below `least`.
     pub fn new(model: &Equations, least: f64) -> Self {
-        /// Loops that have not died down after so many steps are cut off.
-        const MOST_STEPS: usize = 200;
         let (children, size) = (model.children(), model.size());
-        let row = |(total, pending): &mut (Vec<f64>, Vec<f64>), source: usize| {
-            let (mut touched, mut wave, mut returns) = (Vec::new(), vec![(source, 1.0)], 0.0);
-            for steps in 0..MOST_STEPS {
-                let mut next = Vec::new();
-                for &(gene, change) in &wave {
-                    if total[gene] == 0.0 {
-                        touched.push(gene);
-                    }
-                    total[gene] += change;
-                    for &(child, weight) in &children[gene] {
-                        if pending[child] == 0.0 {
-                            next.push(child);
-                        }
-                        pending[child] += change * weight;
-                    }
-                }
-                returns += pending[source] / (steps + 1) as f64;
-                wave.clear();
-                wave.extend(next.iter().map(|&gene| (gene, std::mem::take(&mut pending[gene]))));
-                wave.retain(|(_, change): &(usize, f64)| change.abs() > least);
-                let persists = |each: &(usize, f64)| {
-                    each.1.abs() > 1e6 || steps > 30 && each.0 == source && each.1.abs() > 0.2
-                };
-                if wave.is_empty() || wave.iter().any(persists) {
-                    break;
-                }
-            }
-            touched.sort_unstable();
-            touched.dedup();
-            let row = Vec::from_iter(
-                touched.iter().map(|&g| (g as u32, std::mem::take(&mut total[g]) as f32)),
-            );
-            (
-                row,
-                if wave.iter().all(|each| each.1.abs() < 0.01) || returns == 0.0 {
-                    returns
-                } else {
-                    f64::NAN
-                },
-            )
+        let (arrows, mut starts) = (children.concat(), vec![0]);
+        children.iter().for_each(|each| starts.push(starts[starts.len() - 1] + each.len()));
+        let waves = || Waves {
+            arrows: &arrows,
+            starts: &starts,
+            total: vec![0.0; size],
+            pending: vec![0.0; size],
+            touched: FixedBitSet::with_capacity(size),
+            next: vec![0; arrows.len() + 1],
         };
-        let space = || (vec![0.0; size], vec![0.0; size]);
+        let sources = (0..size).into_par_iter().with_min_len(16);
         let (rows, returns): (_, Vec<f64>) =
-            (0..size).into_par_iter().with_min_len(64).map_init(space, row).collect();
+            sources.map_init(waves, |waves, source| waves.follow(source, least)).collect();
         Self { rows, ln_determinant: -returns.iter().sum::<f64>() }
     }
 
@@ -72,6 +95,13 @@ impl Reach {
     pub fn at(&self, cause: usize, effect: usize) -> f64 {
         let row = &self.rows[cause];
         row.binary_search_by_key(&(effect as u32), |each| each.0).map_or(0.0, |k| row[k].1.into())
+    }
+
+    /// The effects among some genes, row on column.
+    pub fn among(&self, genes: &[usize]) -> Vec<f64> {
+        let mut out = Vec::with_capacity(genes.len().pow(2));
+        genes.iter().for_each(|&a| out.extend(genes.iter().map(|&b| self.at(a, b))));
+        out
     }
 
     pub fn row(&self, cause: usize) -> impl Iterator<Item = (usize, f64)> {
