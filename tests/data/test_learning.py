@@ -1,5 +1,7 @@
 """Input seen from the far end: the graph that is learned from it."""
 
+import tracemalloc
+
 import numpy as np
 import permdag
 import pytest
@@ -123,3 +125,19 @@ def test_regulators_may_be_flags(kind):
     flags = np.array([0, 0, 1, 0, 1], kind)
     fit = permdag.learn(permdag.simulate(5).dataset(), regulators=flags)
     assert fit.settings["regulators"] == [2, 4]
+
+
+def test_moments_are_saved_without_a_copy_and_refused_if_they_cannot_be_loaded(
+    tmp_path, monkeypatch
+):
+    rows = np.random.default_rng(0).normal(size=(4_000, 100))
+    moments, path = permdag.Moments.of(rows, np.arange(4_000) % 50 - 1, control=-1), tmp_path / "m"
+    tracemalloc.start()
+    moments.save(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < rows.nbytes / 2
+    monkeypatch.setattr(memory, "SMALL", 0)
+    monkeypatch.setattr(memory, "available", lambda: rows.nbytes / 2)
+    with pytest.raises(InputError, match="Loading .* needs about"):
+        permdag.load(path)

@@ -2,13 +2,14 @@
 
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from permdag._io.files import PathLike, atomic, existing
+from permdag._util.memory import require_memory
 from permdag.errors import InputError
 
 FORMAT = 2
@@ -42,8 +43,21 @@ class Archive(NamedTuple):
         return self.header[name]
 
 
+class Stacked(NamedTuple):
+    """Blocks of rows that are saved as one float64 array, which is never formed in memory."""
+
+    blocks: Sequence[np.ndarray]
+
+    def write(self, member: IO[bytes]) -> None:
+        shape = sum(map(len, self.blocks)), self.blocks[0].shape[1]
+        header = {"descr": "<f8", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(member, header)
+        for block in self.blocks:
+            member.write(np.ascontiguousarray(block, "<f8").reshape(-1).view(np.uint8))
+
+
 def write(
-    path: PathLike, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+    path: PathLike, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray | Stacked]
 ) -> None:
     """Write atomically; equal contents give equal bytes."""
     text = json.dumps({"format": FORMAT, "kind": kind, **header}, default=_plain)
@@ -51,13 +65,17 @@ def write(
         members.writestr(zipfile.ZipInfo(_HEADER), text)
         for name, values in arrays.items():
             with members.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
+                if isinstance(values, Stacked):
+                    values.write(member)
+                else:
+                    np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
 
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[Archive]:
     """Open a saved file. Whatever goes wrong in the block is put down to the file."""
     file = existing(path)
+    require_memory(file.stat().st_size, f"Loading {path}", "Use a machine with more.")
     try:
         with zipfile.ZipFile(file) as members:
             _check_size(members, file.stat().st_size)

@@ -28,8 +28,8 @@ def save_moments(moments: MomentRecord, path: PathLike) -> None:
         "regimes": moments.regimes,
         "treatment": moments.treatment,
     }
-    arrays = {
-        "rows": np.concatenate(moments.rows),
+    arrays: dict[str, Any] = {
+        "rows": archive.Stacked(moments.rows),
         "lengths": np.array([len(rows) for rows in moments.rows], np.int64),
         "scatter": moments.scatter,
         "noise": moments.noise,

@@ -99,7 +99,7 @@ def _sizes(record: MomentRecord) -> np.ndarray:
 
 def _require_room(regimes: Sequence[Regime], width: int) -> None:
     stored = sum(min(regime.rows, width + 1) for regime in regimes)
-    working = 4 * width if any(regime.rows > width + 1 for regime in regimes) else 2 * width
+    working = 8 * width if any(regime.rows > width + 1 for regime in regimes) else 3 * width
     remedy = "Learn from the table itself, which needs far less, or choose fewer with genes=."
     require_memory(8 * width * (stored + working), f"Moments of {width:,} variables", remedy)
 
