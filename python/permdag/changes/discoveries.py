@@ -6,14 +6,14 @@ import numpy as np
 _LARGEST = 256
 
 
-def two_sided(z: np.ndarray) -> np.ndarray:
+def two_sided(z: np.ndarray | float) -> np.ndarray:
     from scipy.special import ndtr
 
-    tails = np.abs(z, dtype=np.float64)
+    tails = np.asarray(np.abs(z, dtype=np.float64))
     tails *= -1
     ndtr(tails, out=tails)
     tails *= 2
-    return np.asarray(tails)
+    return tails
 
 
 def adjusted(z: np.ndarray, p_values: np.ndarray) -> np.ndarray:

@@ -130,7 +130,7 @@ def outcomes(changes: ObservedChanges) -> list[tuple[int, float, Perturbation]]:
     for k, (guide, rows, moved) in enumerate(summaries):
         named = [(column, changes.effects[column]) for column in guide.targets]
         for column, name in named + [(-1, each) for each in guide.outside] or [(-1, guide.label)]:
-            own = 1.0 if column < 0 else _two_sided(changes.z.item(k, column))
+            own = 1.0 if column < 0 else discoveries.two_sided(changes.z[k, column]).item()
             change = None if column < 0 else changes.change.item(k, column)
             p_value = min(1.0, _TESTS * min(own, p_values[k]))
             entry = Perturbation(
@@ -138,10 +138,6 @@ def outcomes(changes: ObservedChanges) -> list[tuple[int, float, Perturbation]]:
             )
             found.append((column, own, entry))
     return found
-
-
-def _two_sided(z: float) -> float:
-    return math.erfc(abs(z) / math.sqrt(2))
 
 
 def with_equation(
@@ -155,7 +151,7 @@ def with_equation(
     (mechanism, shift, tested), p_value = equation, entry.p_value
     if not math.isnan(tested):
         z = _NORMAL.inv_cdf(max(tested, 1e-300) / 2) / math.sqrt(1 + kurtosis / 2)
-        own = min(own, _two_sided(z))
+        own = min(own, discoveries.two_sided(z).item())
         p_value = min(p_value, _TESTS * own)
         mechanism = "none" if may_be_idle and _TESTS * own > LEVEL else mechanism
     return Perturbation(
