@@ -70,7 +70,8 @@ def test_a_long_table_is_written_like_a_short_one(tmp_path, monkeypatch):
         {"name": names, "z": np.array([0.1, np.nan, np.inf, 1e-300, 2]), "on": [True] * 5}
     )
     table.to_csv(tmp_path / "short.csv")
-    monkeypatch.setattr("permdag._util.tables._BLOCK_ROWS", 2)
+    monkeypatch.setattr("permdag._util.tables._BLOCK_CELLS", 2)
+    monkeypatch.setattr("permdag._util.tables._LEAST_ROWS", 2)
     table.to_csv(tmp_path / "long.csv")
     short, long = (pd.read_csv(tmp_path / name) for name in ("short.csv", "long.csv"))
     pd.testing.assert_frame_equal(long, short)

@@ -176,10 +176,31 @@ def find(
 def read(table: Matrix, rows: np.ndarray | slice, columns: np.ndarray) -> np.ndarray:
     """A new float64 array of some rows and columns."""
     if is_sparse(table):
+        if isinstance(rows, slice) and len(columns) and (np.diff(columns) == 1).all():
+            return _adjacent_columns(table, rows, columns[0], len(columns))
         picked = table[:, columns] if isinstance(rows, slice) else table[rows][:, columns]
         return np.asarray(picked.toarray(), np.float64)
     index = (rows, columns) if isinstance(rows, slice) else np.ix_(rows, columns)
     return np.asarray(table[index], np.float64)
+
+
+def _adjacent_columns(table: Matrix, rows: slice, first: int, count: int) -> np.ndarray:
+    """By bisection in every row at once. SciPy would pass over all entries for each few columns."""
+
+    def place_of(column: int) -> np.ndarray:
+        low, high = table.indptr[:-1][rows].astype(np.int64), table.indptr[1:][rows]
+        while (is_open := low < high).any():
+            middle = (low + high) // 2
+            is_before = is_open & (table.indices.take(middle, mode="clip") < column)
+            low, high = np.where(is_before, middle + 1, low), np.where(is_before, high, middle)
+        return low
+
+    starts = place_of(first)
+    lengths = place_of(first + count) - starts
+    indptr = np.r_[0, lengths.cumsum()]
+    entries = np.repeat(starts - indptr[:-1], lengths) + np.arange(indptr[-1])
+    values, indices = table.data[entries].astype(np.float64), table.indices[entries] - int(first)
+    return np.asarray(_csr(values, indices, indptr, count).toarray())
 
 
 def fingerprint(table: Matrix) -> bytes:

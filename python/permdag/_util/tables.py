@@ -15,8 +15,8 @@ from permdag._util import checks
 type Backend = Literal["pandas", "polars", "pyarrow"]
 
 SHOWN_ROWS = 20
-#: A longer table is written so many rows at a time.
-_BLOCK_ROWS = 100_000
+#: A larger table is written so many cells at a time, but never fewer rows than the second.
+_BLOCK_CELLS, _LEAST_ROWS = 500_000, 1_000
 #: What a `Table` borrows from its pandas dataframe.
 _FRAME_READERS = (
     *("shape", "empty", "loc", "iloc", "head", "tail", "query", "sort_values", "set_index"),
@@ -88,7 +88,7 @@ class Table:
 
     def write(self, stream: IO[str], delimiter: str = ",") -> None:
         """Write CSV to an open stream. Text that a spreadsheet would run gets a leading `'`."""
-        if len(self) > _BLOCK_ROWS:
+        if len(self) * len(self.columns) > _BLOCK_CELLS:
             return self._write_long(stream, delimiter)
         writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
         writer.writerow(map(_inert, self.columns))
@@ -102,12 +102,16 @@ class Table:
         def block(cells: Sequence[Any] | np.ndarray) -> Any:
             if _is_numbers(cells) and cells.dtype != bool:
                 return pa.array(cells)
+            if set(map(type, cells)) == {str}:  # names, which repeat
+                coded = pa.array(cells, pa.string()).dictionary_encode()
+                return pa.array(map(_inert, coded.dictionary.to_pylist())).take(coded.indices)
             texts = (None if cell is None else str(_inert(cell)) for cell in cells)
             return pa.array(texts, pa.string())
 
         header = [str(_inert(name)) for name in self.columns]
-        for start in range(0, len(self), _BLOCK_ROWS):
-            columns = [block(each[start : start + _BLOCK_ROWS]) for each in self.columns.values()]
+        step = max(_BLOCK_CELLS // len(header), _LEAST_ROWS)
+        for start in range(0, len(self), step):
+            columns = [block(each[start : start + step]) for each in self.columns.values()]
             written = io.BytesIO()
             options = WriteOptions(include_header=not start, delimiter=delimiter)
             write_csv(pa.table(columns, header), written, options)

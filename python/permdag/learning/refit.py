@@ -29,7 +29,7 @@ def check_same(fit: Fit, data: Dataset, threads: int | None = None) -> None:
 def _control_means(data: Dataset, threads: int | None) -> np.ndarray:
     with running(threads) as run:
         # A Dataset of its own, so that moments which are formed here are freed again.
-        moments = (data if data.has_moments else Dataset(data)).core(run)
+        moments = (data if data.has_moments else Dataset(data)).core_within([], run)
         return np.asarray(moments.mean_over([0], run) if data.regimes[0].rows else moments.mean)
 
 
