@@ -55,27 +55,24 @@ pub fn subtract_multiple<T: Real>(out: &mut [T], factor: T, values: &[T]) {
     out.iter_mut().zip(values).for_each(|(out, &value)| *out -= factor * value);
 }
 
-/// `out += Σ factor * row`, over rows that are no shorter than `out`. Taking four at a time spares
-/// most of the passes over `out`.
+/// `out = Σ factor * row`, over rows that are no shorter than `out`. The sums stay in registers,
+/// `W` at a time.
 #[inline(always)]
-pub fn add_combination<'a, T: Real + 'a>(
+pub fn combine<'a, T: Real + 'a, const W: usize>(
     out: &mut [T],
-    terms: impl IntoIterator<Item = (T, &'a [T])>,
+    terms: impl Iterator<Item = (T, &'a [T])> + Clone,
 ) {
-    let (mut terms, size) = (terms.into_iter().fuse(), out.len());
-    loop {
-        match [terms.next(), terms.next(), terms.next(), terms.next()] {
-            [Some((a, w)), Some((b, x)), Some((c, y)), Some((d, z))] => {
-                let (w, x, y, z) = (&w[..size], &x[..size], &y[..size], &z[..size]);
-                (0..size).for_each(|i| out[i] += (a * w[i] + b * x[i]) + (c * y[i] + d * z[i]));
-            }
-            last => {
-                for (factor, row) in last.into_iter().flatten() {
-                    subtract_multiple(out, T::of(0.0) - factor, row);
-                }
-                return;
-            }
+    let Some(last) = out.len().checked_sub(W) else {
+        out.fill(T::of(0.0));
+        return terms.for_each(|(factor, row)| subtract_multiple(out, T::of(0.0) - factor, row));
+    };
+    for start in (0..out.len()).step_by(W).map(|start| start.min(last)) {
+        let mut sums = [T::of(0.0); W];
+        for (factor, row) in terms.clone() {
+            let row = &row[start..start + W];
+            (0..W).for_each(|lane| sums[lane] += factor * row[lane]);
         }
+        out[start..start + W].copy_from_slice(&sums);
     }
 }
 

@@ -8,12 +8,47 @@ use super::equations::Equations;
 
 /// Loops that have not died down after so many steps are cut off.
 const MOST_STEPS: usize = 200;
+/// So many effects are searched without an index.
+const FEW_EFFECTS: usize = 12;
 
 pub struct Reach {
-    /// For each cause, its effects in order.
-    rows: Vec<Vec<(u32, f32)>>,
+    rows: Vec<Effects>,
     /// ln det(I - B) = -Σ tr(Bᵏ) / k; NaN if some loop does not die down.
     pub ln_determinant: f64,
+}
+
+/// One cause's effects.
+struct Effects {
+    /// In the order of the genes.
+    all: Vec<(u32, f32)>,
+    /// Unless they are few: for each 32 genes, which of them have one, and how many came before.
+    index: Vec<(u32, u32)>,
+}
+
+impl Effects {
+    fn new(all: Vec<(u32, f32)>) -> Self {
+        let mut index = Vec::new();
+        if all.len() > FEW_EFFECTS {
+            index.resize(all[all.len() - 1].0 as usize / 32 + 1, (0, 0));
+            for (place, &(gene, _)) in all.iter().enumerate().rev() {
+                let word = &mut index[gene as usize / 32];
+                *word = (word.0 | 1 << (gene % 32), place as u32);
+            }
+        }
+        Self { all, index }
+    }
+
+    #[inline(always)]
+    fn on(&self, gene: usize) -> f64 {
+        let place = if self.index.is_empty() {
+            self.all.iter().position(|each| each.0 as usize == gene)
+        } else {
+            let (bit, word) = (1 << (gene % 32), self.index.get(gene / 32));
+            let word = word.filter(|(present, _)| present & bit != 0);
+            word.map(|(present, before)| (before + (present & (bit - 1)).count_ones()) as usize)
+        };
+        place.map_or(0.0, |place| self.all[place].1.into())
+    }
 }
 
 /// Follows a change from one gene to all others, in waves. Its vectors are zero between calls.
@@ -30,7 +65,7 @@ struct Waves<'a> {
 
 impl Waves<'_> {
     /// The total effects of `source`, and its share of -ln det(I - B).
-    fn follow(&mut self, source: usize, least: f64) -> (Vec<(u32, f32)>, f64) {
+    fn follow(&mut self, source: usize, least: f64) -> (Effects, f64) {
         let Self { arrows, starts, total, pending, touched, next } = self;
         let (mut wave, mut returns) = (vec![(source, 1.0)], 0.0);
         for steps in 0..MOST_STEPS {
@@ -64,7 +99,7 @@ impl Waves<'_> {
         row.extend(touched.ones().map(|g| (g as u32, std::mem::take(&mut total[g]) as f32)));
         touched.clear();
         let dies_down = wave.iter().all(|each| each.1.abs() < 0.01) || returns == 0.0;
-        (row, if dies_down { returns } else { f64::NAN })
+        (Effects::new(row), if dies_down { returns } else { f64::NAN })
     }
 }
 
@@ -92,9 +127,9 @@ impl Reach {
         self.ln_determinant.is_finite()
     }
 
+    #[inline]
     pub fn at(&self, cause: usize, effect: usize) -> f64 {
-        let row = &self.rows[cause];
-        row.binary_search_by_key(&(effect as u32), |each| each.0).map_or(0.0, |k| row[k].1.into())
+        self.rows[cause].on(effect)
     }
 
     /// The effects among some genes, row on column.
@@ -105,7 +140,7 @@ impl Reach {
     }
 
     pub fn row(&self, cause: usize) -> impl Iterator<Item = (usize, f64)> {
-        self.rows[cause].iter().map(|&(effect, value)| (effect as usize, value.into()))
+        self.rows[cause].all.iter().map(|&(effect, value)| (effect as usize, value.into()))
     }
 
     /// (LT)ᵀ: each programme's total effect on each gene, as genes by programmes.

@@ -7,6 +7,7 @@
 mod noisy;
 mod precision;
 
+use std::array::from_fn;
 use std::sync::OnceLock;
 
 use faer::{Mat, MatRef};
@@ -14,10 +15,13 @@ use faer::{Mat, MatRef};
 use super::equations::Equations;
 use super::observed::Correlation;
 use crate::error::{Error, Result};
-use crate::linalg::simd::{add_combination, long_dot, subtract_multiple, vectorised};
+use crate::linalg::simd::{combine, long_dot, subtract_multiple, vectorised};
 use crate::linalg::sparse::inverted;
 use crate::run::Run;
 use noisy::Noisy;
+
+/// The genes whose products are summed at once.
+const WIDTH: usize = 64;
 
 pub struct Posterior<'a> {
     correlation: &'a Correlation,
@@ -26,8 +30,8 @@ pub struct Posterior<'a> {
     doubt: Mat<f64>,
     /// Without noise the genes are known, and their signal is the correlation.
     noisy: Option<Noisy<'a>>,
-    /// The rows over all genes that `add_products` combines, in single precision for speed.
-    rows: OnceLock<Vec<Vec<f32>>>,
+    /// See `low_rank`.
+    low_rank: OnceLock<Vec<[f32; WIDTH]>>,
     /// Per row, -2 ln of the likelihood, but for ln 2π and the determinant of I - B.
     pub deviance: f64,
 }
@@ -64,7 +68,7 @@ impl<'a> Posterior<'a> {
         }
         signal.as_mut().subcols_mut(genes, count).copy_from(among);
         doubt.as_mut().subcols_mut(genes, count).copy_from(among_doubt);
-        Ok(Self { correlation, signal, doubt, noisy, rows: OnceLock::new(), deviance })
+        Ok(Self { correlation, signal, doubt, noisy, low_rank: OnceLock::new(), deviance })
     }
 
     /// The signal and the doubt of two variables.
@@ -147,21 +151,14 @@ impl<'a> Posterior<'a> {
 
     /// Adds to `out` each gene's expected product with a sum of variables times their factors.
     pub fn add_products(&self, sum: impl Iterator<Item = (usize, f64)>, out: &mut [f64]) {
-        let (genes, count) = (self.correlation.size, self.signal.nrows());
-        let rows = self.rows.get_or_init(|| {
-            let moments = &self.signal + &self.doubt;
-            let lean = self.noisy.iter().flat_map(|noisy| noisy.lean.row_iter());
-            let row = |row: faer::RowRef<f64>| row.iter().take(genes).map(|&x| x as f32).collect();
-            moments.row_iter().chain(lean).map(row).collect()
-        });
         let (of_genes, mut factors) = self.split(sum);
-        factors.resize(rows.len(), 0.0);
-        let mut shared = vec![0.0; if count > 0 { genes } else { 0 }];
+        let (count, low_rank) = (factors.len(), self.low_rank());
         vectorised(
             #[inline(always)]
             || {
                 if let Some(noisy) = &self.noisy {
                     noisy.add_products(&of_genes, out);
+                    factors.resize(2 * count, 0.0);
                     let (first, second) = factors.split_at_mut(count);
                     for &(gene, factor) in &of_genes {
                         subtract_multiple(first, -factor, noisy.lean.col_as_slice(gene));
@@ -172,11 +169,31 @@ impl<'a> Posterior<'a> {
                         self.correlation.add_entries((gene, 0), factor, out);
                     }
                 }
-                let terms = factors.iter().zip(rows).filter(|each| *each.0 != 0.0);
-                add_combination(&mut shared, terms.map(|(&x, row)| (x as f32, &row[..])));
-                out.iter_mut().zip(&shared).for_each(|(out, &part)| *out += f64::from(part));
+                let factors = Vec::from_iter(factors.iter().map(|&factor| factor as f32));
+                for (out, rows) in out.chunks_mut(WIDTH).zip(low_rank.chunks(factors.len().max(1)))
+                {
+                    let mut sums = [0.0; WIDTH];
+                    let terms = factors.iter().zip(rows).map(|(&factor, row)| (factor, &row[..]));
+                    combine::<_, WIDTH>(&mut sums, terms);
+                    out.iter_mut().zip(&sums).for_each(|(out, &sum)| *out += f64::from(sum));
+                }
             },
         );
+    }
+
+    /// The rows of E[fᵀx] and then of `lean`, in strips of genes. Single precision is enough for
+    /// the screening that reads them.
+    fn low_rank(&self) -> &[[f32; WIDTH]] {
+        self.low_rank.get_or_init(|| {
+            let (genes, moments) = (self.correlation.size, &self.signal + &self.doubt);
+            let lean = self.noisy.iter().flat_map(|noisy| noisy.lean.row_iter());
+            let (rows, mut strips) = (Vec::from_iter(moments.row_iter().chain(lean)), Vec::new());
+            for first in (0..genes).step_by(WIDTH) {
+                let gene = |lane: usize| (first + lane).min(genes - 1);
+                strips.extend(rows.iter().map(|row| from_fn(|lane| row[gene(lane)] as f32)));
+            }
+            strips
+        })
     }
 
     /// E[zzᵀ] times a matrix of few columns.
