@@ -139,5 +139,5 @@ def test_moments_are_saved_without_a_copy_and_refused_if_they_cannot_be_loaded(
     assert peak < rows.nbytes / 2
     monkeypatch.setattr(memory, "SMALL", 0)
     monkeypatch.setattr(memory, "available", lambda: rows.nbytes / 2)
-    with pytest.raises(InputError, match="Loading .* needs about"):
+    with pytest.raises(InputError, match=r"Loading .* needs about"):
         permdag.load(path)
