@@ -55,25 +55,40 @@ pub fn subtract_multiple<T: Real>(out: &mut [T], factor: T, values: &[T]) {
     out.iter_mut().zip(values).for_each(|(out, &value)| *out -= factor * value);
 }
 
-/// `out = Σ factor * row`, over rows that are no shorter than `out`. The sums stay in registers,
-/// `W` at a time.
+/// The sum of rows times their `factors`, held in registers. The rows lie `stride` apart.
 #[inline(always)]
-pub fn combine<'a, T: Real + 'a, const W: usize>(
-    out: &mut [T],
-    terms: impl Iterator<Item = (T, &'a [T])> + Clone,
-) {
-    let Some(last) = out.len().checked_sub(W) else {
-        out.fill(T::of(0.0));
-        return terms.for_each(|(factor, row)| subtract_multiple(out, T::of(0.0) - factor, row));
-    };
-    for start in (0..out.len()).step_by(W).map(|start| start.min(last)) {
-        let mut sums = [T::of(0.0); W];
-        for (factor, row) in terms.clone() {
-            let row = &row[start..start + W];
-            (0..W).for_each(|lane| sums[lane] += factor * row[lane]);
+pub fn combination<T: Real, const W: usize>(factors: &[T], rows: &[T], stride: usize) -> [T; W] {
+    let mut sums = [T::of(0.0); W];
+    for (k, &factor) in factors.iter().enumerate() {
+        let row: &[T; W] = rows[k * stride..].first_chunk().expect("every row is long enough");
+        for lane in 0..W {
+            sums[lane] += factor * row[lane];
         }
-        out[start..start + W].copy_from_slice(&sums);
     }
+    sums
+}
+
+/// The entries that `combine` sums at once.
+pub const COMBINED: usize = 16;
+
+/// Writes the `combination` of rows as long as `out`.
+#[inline(never)]
+pub fn combine(out: &mut [f64], factors: &[f64], rows: &[f64], stride: usize) {
+    vectorised(
+        #[inline(always)]
+        || {
+            let Some(last) = out.len().checked_sub(COMBINED) else {
+                out.fill(0.0);
+                let each = factors.iter().zip(rows.chunks(stride));
+                return each.for_each(|(factor, row)| subtract_multiple(out, -factor, row));
+            };
+            for start in (0..out.len()).step_by(COMBINED) {
+                let start = start.min(last);
+                let sums = combination::<_, COMBINED>(factors, &rows[start..], stride);
+                out[start..][..COMBINED].copy_from_slice(&sums);
+            }
+        },
+    );
 }
 
 /// The inner product of long vectors, summed in lanes.

@@ -14,10 +14,7 @@
 use super::equations::{Equation, Equations, least_variance};
 use super::posterior::Posterior;
 use super::reach::Reach;
-use crate::linalg::simd::{combine, long_dot, subtract_multiple, vectorised};
-
-/// The entries of a row that are summed at once.
-const WIDTH: usize = 16;
+use crate::linalg::simd::{COMBINED, combine, long_dot, subtract_multiple, vectorised};
 
 /// The posterior of the programmes, and then of a few genes.
 #[derive(Clone)]
@@ -71,14 +68,9 @@ impl<'a> Cavity<'a> {
 
     /// Sc and Vc.
     fn products(&self, contrast: &[f64]) -> [Vec<f64>; 2] {
-        let used = Vec::from_iter(contrast.iter().enumerate().filter(|each| *each.1 != 0.0));
         [&self.signal, &self.doubt].map(|matrix| {
             let mut out = vec![0.0; contrast.len()];
-            let terms = used.iter().map(|&(a, &c)| (c, &matrix[a * contrast.len()..]));
-            vectorised(
-                #[inline(always)]
-                || combine::<_, WIDTH>(&mut out, terms),
-            );
+            combine(&mut out, contrast, matrix, contrast.len());
             out
         })
     }
@@ -86,22 +78,20 @@ impl<'a> Cavity<'a> {
     /// The signal after Gaussian elimination of the programmes. Only the upper triangle is valid.
     pub fn eliminated(&self) -> Vec<f64> {
         let (mut matrix, size) = (self.signal.clone(), self.size());
-        let (mut reciprocals, mut part) = (Vec::with_capacity(self.programmes), vec![0.0; size]);
-        vectorised(
-            #[inline(always)]
-            || {
-                for a in 0..size {
-                    // Whole vectors are quicker than stopping at the diagonal.
-                    let start = size.saturating_sub((size - a).next_multiple_of(WIDTH));
-                    let (above, row) = matrix.split_at_mut(a * size);
-                    let pivots = above.chunks_exact(size).zip(&reciprocals);
-                    let terms = pivots.map(|(pivot, r): (_, &f64)| (pivot[a] * r, &pivot[start..]));
-                    combine::<_, WIDTH>(&mut part[start..], terms);
-                    subtract_multiple(&mut row[start..size], 1.0, &part[start..]);
-                    reciprocals.extend((a < self.programmes).then(|| row[a].recip()));
-                }
-            },
-        );
+        let [mut reciprocals, mut factors]: [Vec<f64>; 2] =
+            [(); 2].map(|()| Vec::with_capacity(self.programmes));
+        let mut part = vec![0.0; size];
+        for a in (0..size).filter(|_| self.programmes > 0) {
+            // Whole vectors are quicker than stopping at the diagonal.
+            let start = size.saturating_sub((size - a).next_multiple_of(COMBINED));
+            factors.clear();
+            factors.extend(reciprocals.iter().enumerate().map(|(f, r)| matrix[f * size + a] * r));
+            combine(&mut part[start..], &factors, &matrix[start..], size);
+            subtract_multiple(&mut matrix[a * size..][a..size], 1.0, &part[a..]);
+            if a < self.programmes {
+                reciprocals.push(matrix[a * size + a].recip());
+            }
+        }
         matrix
     }
 

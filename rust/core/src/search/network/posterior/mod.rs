@@ -15,7 +15,7 @@ use faer::{Mat, MatRef};
 use super::equations::Equations;
 use super::observed::Correlation;
 use crate::error::{Error, Result};
-use crate::linalg::simd::{combine, long_dot, subtract_multiple, vectorised};
+use crate::linalg::simd::{combination, long_dot, subtract_multiple, vectorised};
 use crate::linalg::sparse::inverted;
 use crate::run::Run;
 use noisy::Noisy;
@@ -172,9 +172,7 @@ impl<'a> Posterior<'a> {
                 let factors = Vec::from_iter(factors.iter().map(|&factor| factor as f32));
                 for (out, rows) in out.chunks_mut(WIDTH).zip(low_rank.chunks(factors.len().max(1)))
                 {
-                    let mut sums = [0.0; WIDTH];
-                    let terms = factors.iter().zip(rows).map(|(&factor, row)| (factor, &row[..]));
-                    combine::<_, WIDTH>(&mut sums, terms);
+                    let sums = combination::<_, WIDTH>(&factors, rows.as_flattened(), WIDTH);
                     out.iter_mut().zip(&sums).for_each(|(out, &sum)| *out += f64::from(sum));
                 }
             },
