@@ -77,11 +77,12 @@ def dense(block: Matrix) -> np.ndarray:
     return block.toarray() if is_sparse(block) else np.asarray(block)
 
 
-def collect(blocks: Iterable[Matrix], dtype: Any) -> Matrix:
-    """One table from its row blocks; it is sparse if the first block is."""
+def collect(blocks: Iterable[Matrix], dtype: Any, rows: int = 0) -> Matrix:
+    """One table from its row blocks, of `rows` rows if known. It is sparse if the first block is."""
     rest = iter(blocks)
     first = next(rest)
-    width, values = first.shape[1], Spool(dtype)
+    expected = first.size * rows // max(first.shape[0], 1)  # of a sparse block, what is stored
+    width, values = first.shape[1], Spool(dtype, expected)
     if not is_sparse(first):
         for block in itertools.chain([first], rest):
             values.append(dense(block))
@@ -89,7 +90,7 @@ def collect(blocks: Iterable[Matrix], dtype: Any) -> Matrix:
 
     from scipy.sparse import csr_array
 
-    indices, lengths = Spool(np.int32), [np.zeros(1, np.int64)]
+    indices, lengths = Spool(np.int32, expected), [np.zeros(1, np.int64)]
     for block in map(csr_array, itertools.chain([first], rest)):
         if not block.has_canonical_format:
             block = block.astype(dtype, copy=True)

@@ -71,10 +71,14 @@ def _cgroup_headroom(root: Path = cgroups.ROOT, membership: Path = cgroups.MEMBE
 
 
 class Spool:
-    """A flat array built by appending: in memory while that is comfortable, then on disk."""
+    """A flat array built by appending: in memory while that is comfortable, then on disk.
 
-    def __init__(self, dtype: DTypeLike) -> None:
+    If the `expected` number of values is too large for memory, they go to disk from the start.
+    """
+
+    def __init__(self, dtype: DTypeLike, expected: int = 0) -> None:
         self._dtype = np.dtype(dtype)
+        self._expected_bytes = expected * self._dtype.itemsize
         self._buffer = bytearray()
         self._file: IO[bytes] | None = None
         self._room: float | None = None
@@ -82,7 +86,8 @@ class Spool:
     def append(self, values: np.ndarray) -> None:
         """Add `values`, row by row."""
         data = np.ascontiguousarray(values, self._dtype).reshape(-1).data
-        if self._file is None and self._outgrows(len(self._buffer) + data.nbytes):
+        size = max(len(self._buffer) + data.nbytes, self._expected_bytes)
+        if self._file is None and self._outgrows(size):
             import tempfile
 
             self._file = tempfile.TemporaryFile(prefix="permdag-")  # noqa: SIM115

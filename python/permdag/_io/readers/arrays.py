@@ -35,7 +35,8 @@ def gathered(parts: Sequence[Any], kept: Sequence[int] | None) -> tuple[Matrix, 
         return block[:, columns]
 
     blocks = (narrowed(block) for part in parts for block in _blocks(part))
-    return matrix.collect(blocks, dtype), np.concatenate(sums) if sums else None
+    rows = sum(part.shape[0] for part in parts)
+    return matrix.collect(blocks, dtype, rows), np.concatenate(sums) if sums else None
 
 
 def _float_type(part: Any) -> type[np.floating]:
