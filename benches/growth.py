@@ -10,6 +10,8 @@ from permdag.benchmarking.measure import measure
 
 from benches.harness import chosen, report, timed
 
+SEARCHES = "network", "order"
+
 
 def levels(rng: np.random.Generator, threads: int) -> None:
     for rows, count in (50_000, 200), (50_000, 2_000), (1_000_000, 1_000):
@@ -23,9 +25,11 @@ def levels(rng: np.random.Generator, threads: int) -> None:
 def parents(rng: np.random.Generator, threads: int) -> None:
     for hubs in False, True:
         screen = _screen(rng, 300, parents=20, hubs=hubs)
-        found = measure(partial(permdag.learn, screen.dataset(), method="order", threads=threads))
-        f1 = permdag.compare(found.value.dag, screen.dag).arrows.f1
-        report("parents", hubs=hubs, seconds=found.seconds, f1=f1)
+        for method in SEARCHES:
+            data = screen.dataset()
+            found = measure(partial(permdag.learn, data, method=method, threads=threads))
+            f1 = permdag.compare(found.value, screen.dag).arrows.f1
+            report("parents", method=method, hubs=hubs, seconds=found.seconds, f1=f1)
 
 
 def budget(rng: np.random.Generator, threads: int) -> None:
@@ -33,7 +37,7 @@ def budget(rng: np.random.Generator, threads: int) -> None:
     data = _screen(rng, 2000, programmes=10).dataset()
     learn = partial(permdag.learn, data, threads=threads)
     learn(method="order", time_budget=0.01)  # forms and keeps the cross-products
-    for method in "order", "igsp", "score-sp", "gies":
+    for method in *SEARCHES, "igsp", "score-sp", "gies":
         for seconds in 1, 3:
             taken = measure(partial(learn, method=method, time_budget=seconds)).seconds
             report("budget", method=method, budget=seconds, over=taken - seconds)
@@ -43,8 +47,10 @@ def forbidden(rng: np.random.Generator, threads: int) -> None:
     names = [f"G{k}" for k in range(1000)]
     data = permdag.Dataset(rng.standard_normal((2000, len(names))), names=names)
     pairs = [(names[a], names[b]) for a, b in rng.integers(1000, size=(80_000, 2)).tolist()]
-    learn = partial(permdag.learn, data, method="order", threads=threads)
-    report("forbidden", added=timed(partial(learn, forbidden=pairs)).seconds - timed(learn).seconds)
+    for method in SEARCHES:
+        learn = partial(permdag.learn, data, method=method, threads=threads)
+        added = timed(partial(learn, forbidden=pairs)).seconds - timed(learn).seconds
+        report("forbidden", method=method, added=added)
 
 
 def score(rng: np.random.Generator, threads: int) -> None:
