@@ -78,7 +78,7 @@ def dense(block: Matrix) -> np.ndarray:
 
 
 def collect(blocks: Iterable[Matrix], dtype: Any, rows: int = 0) -> Matrix:
-    """One table from its row blocks, of `rows` rows if known. It is sparse if the first block is."""
+    """One table from its row blocks, `rows` in all if known. It is sparse if the first one is."""
     rest = iter(blocks)
     first = next(rest)
     expected = first.size * rows // max(first.shape[0], 1)  # of a sparse block, what is stored
