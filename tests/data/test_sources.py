@@ -226,3 +226,12 @@ def test_normalised_anndata_draws_a_warning():
     data = pytest.importorskip("anndata").AnnData(np.log1p(np.abs(X)))
     with pytest.warns(UserWarning, match="not raw counts.*layer="):
         Dataset(data)
+
+
+@pytest.mark.parametrize("density", [0.02, 0.5, 1])
+def test_adjacent_sparse_columns_equal_dense_ones(density):
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(200, 20)) * (rng.random((200, 20)) < density)
+    data = Dataset(sp.csr_array(table), counts=False)
+    for columns in range(20), range(1), range(19, 20), range(3, 9):
+        assert np.array_equal(data.columns(list(columns)), table[:, columns])

@@ -156,3 +156,19 @@ impl Reach {
         Mat::from_fn(model.size(), width, |gene, f| total[gene * width + f])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn effects_are_found_with_and_without_an_index() {
+        for step in [3, 17, 70] {
+            let effects = Effects::new((5..300).step_by(step).map(|g| (g, g as f32)).collect());
+            for gene in 0..400 {
+                let is_present = (5..300).contains(&gene) && (gene - 5) % step == 0;
+                assert_eq!(effects.on(gene), if is_present { gene as f64 } else { 0.0 });
+            }
+        }
+    }
+}

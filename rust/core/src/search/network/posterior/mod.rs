@@ -6,6 +6,8 @@
 
 mod noisy;
 mod precision;
+#[cfg(test)]
+mod tests;
 
 use std::array::from_fn;
 use std::sync::OnceLock;
@@ -39,7 +41,8 @@ pub struct Posterior<'a> {
 impl<'a> Posterior<'a> {
     pub fn new(correlation: &'a Correlation, model: &Equations, run: &Run) -> Result<Self> {
         let (genes, count) = (model.size(), model.programmes());
-        let noisy = model.is_noisy().then(|| Noisy::new(correlation, model, run)).transpose()?;
+        let mut noisy =
+            model.is_noisy().then(|| Noisy::new(correlation, model, run)).transpose()?;
         // With the genes integrated out, f has this precision, and f̂ = y × coupling × doubt.
         let (coupling, precision) = match &noisy {
             Some(noisy) => noisy.of_programmes(),
@@ -57,7 +60,6 @@ impl<'a> Posterior<'a> {
             + (ln_determinant - explained.sum::<f64>());
 
         let [mut signal, mut doubt] = [(); 2].map(|()| Mat::zeros(count, genes + count));
-        let mut noisy = noisy;
         let mut with_genes = signal.as_mut().subcols_mut(0, genes);
         if let Some(noisy) = &mut noisy {
             noisy.meet_programmes(measured);
