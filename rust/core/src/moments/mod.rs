@@ -22,6 +22,7 @@ pub use block::{Block, Deviations};
 pub use covariates::Covariates;
 pub use matrix::{Entry, Matrix};
 pub use number::Number;
+pub use products::cross_products;
 pub use samples::{Regime, Samples};
 pub use scatter::Scatter;
 pub use spread::Spread;

@@ -8,6 +8,7 @@ mod sparse;
 mod tile;
 
 pub(super) use tile::add_lower_products;
+pub use tile::cross_products;
 
 use super::spread::Spread;
 use super::values::Values;

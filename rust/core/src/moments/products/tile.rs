@@ -3,8 +3,11 @@
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};
+use rayon::prelude::*;
 
+use crate::error::Result;
 use crate::linalg::simd::Real;
+use crate::run::Run;
 
 /// A square of the lower triangle, with its mirror image unless it lies on the diagonal.
 pub struct Tile<'a, T> {
@@ -57,6 +60,19 @@ impl<'a, T: Real> Tile<'a, T> {
             (0..j).for_each(|i| self.lower[(i, j)] = self.lower[(j, i)]);
         }
     }
+}
+
+/// The full symmetric matrix of the cross-products of the columns of `values`.
+pub fn cross_products<T: Real>(values: MatRef<T>, run: &Run) -> Result<Vec<T>> {
+    let size = values.ncols();
+    let mut matrix = vec![T::of(0.0); size * size];
+    let tiles = Tile::cover(MatMut::from_column_major_slice_mut(&mut matrix, size, size));
+    tiles.into_par_iter().try_for_each_init(Vec::new, |space, mut tile| {
+        tile.accumulate(values, space);
+        tile.mirror();
+        run.check()
+    })?;
+    Ok(matrix)
 }
 
 /// Adds the cross-products of the columns of `values` to the lower triangle of `out`.

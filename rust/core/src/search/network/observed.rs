@@ -3,17 +3,13 @@
 
 use std::sync::Mutex;
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatRef, Par};
+use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::linalg::strips::Strips;
-use crate::moments::{Entry, Matrix, Moments};
+use crate::moments::{Entry, Matrix, Moments, cross_products};
 use crate::run::Run;
-
-/// The rows of the correlation matrix that one task forms.
-const STRIP: usize = 64;
 
 /// The correlations between genes, about each perturbation's own mean.
 pub struct Correlation {
@@ -45,26 +41,15 @@ impl Correlation {
             let size = factors.len();
             let between =
                 Mat::from_fn(between.nrows(), size, |k, j| T::of(between[(k, j)] * factors[j]));
-            let mut values = vec![T::of(0.0); size * size];
-            values.par_chunks_mut(STRIP * size).enumerate().try_for_each(|(strip, out)| {
-                let (first, count) = (STRIP * strip, out.len() / size);
-                for (i, out) in (first..).zip(out.chunks_mut(size)) {
-                    let each = out.iter_mut().zip(factors);
-                    each.zip(&*moments.pooled().row::<T>(i))
-                        .for_each(|((out, f), &sum)| *out = T::of(sum.into() * f * factors[i]));
+            let mut values = cross_products(between.as_ref(), run)?;
+            values.par_chunks_mut(size).enumerate().for_each(|(i, row)| {
+                for ((out, f), &sum) in
+                    row.iter_mut().zip(factors).zip(&*moments.pooled().row::<T>(i))
+                {
+                    *out = T::of(sum.into() * (f * factors[i])) - *out;
                 }
-                let view = faer::MatMut::from_column_major_slice_mut(out, size, count);
-                matmul(
-                    view,
-                    Accum::Add,
-                    between.transpose(),
-                    between.subcols(first, count),
-                    T::of(-1.0),
-                    Par::Seq,
-                );
-                (first..).zip(out.chunks_mut(size)).for_each(|(i, row)| row[i] = T::of(1.0));
-                run.check()
-            })?;
+                row[i] = T::of(1.0);
+            });
             Ok(values)
         }
         let (pooled, size) = (moments.pooled(), moments.variables());
