@@ -156,3 +156,15 @@ def test_targets_that_are_only_perturbed_together_still_direct_arrows(tmp_path):
     fit.save(tmp_path / "fit.permdag")
     assert set(fit.graph.arrows) == set(arrows)
     assert permdag.load(tmp_path / "fit.permdag").essential == screen.essential
+
+
+def test_heavy_tails_do_not_join_independent_genes():
+    values = np.random.default_rng(0).standard_t(2, (2000, 200))
+    assert len(permdag.learn(values, counts=False).graph.arrows) <= 2
+
+
+def test_rare_genes_that_rise_by_chance_get_no_arrows():
+    rng = np.random.default_rng(0)
+    targets = np.repeat([-1] * 20 + list(range(300)), 40)
+    counts = rng.poisson(0.05, (len(targets), 600))
+    assert len(permdag.learn(counts, targets, control=-1, counts=True).graph.arrows) <= 2

@@ -8,8 +8,9 @@ use super::state::State;
 use crate::error::Result;
 use crate::run::Run;
 
-/// The probability that a noisy, untested hub is the cause that it seems to be.
+/// The probabilities that a noisy, untested hub is the cause that it seems to be.
 const DOUBTFUL: f64 = 0.4;
+const BELIEVED: f64 = 0.75;
 /// The most of a hub's weights that may lie in the span of the loadings.
 const MOST_OVERLAP: f64 = 0.5;
 
@@ -27,11 +28,12 @@ pub struct Association {
     pub probability: f64,
 }
 
-/// Sorted by source and target.
-pub fn weigh(state: &State, run: &Run) -> Result<Vec<Association>> {
+/// Sorted by source and target. `hubs` have already been told from hidden causes.
+pub fn weigh(state: &State, hubs: &[usize], run: &Run) -> Result<Vec<Association>> {
     let genes = (0..state.model.size()).into_par_iter();
-    let each =
-        genes.map_init(Vec::new, |scores, gene| run.check().map(|()| of_gene(state, gene, scores)));
+    let each = genes.map_init(Vec::new, |scores, gene| {
+        run.check().map(|()| of_gene(state, gene, scores, !run.expired()))
+    });
     let mut all = each.collect::<Result<Vec<_>>>()?.concat();
     all.sort_by(|a, b| {
         (a.source, a.target)
@@ -39,23 +41,22 @@ pub fn weigh(state: &State, run: &Run) -> Result<Vec<Association>> {
             .then(b.probability.total_cmp(&a.probability))
     });
     all.dedup_by_key(|each| (each.source, each.target));
-    let doubtful = doubtful_hubs(state);
-    all.iter_mut()
-        .filter(|each| doubtful[each.source])
-        .for_each(|each| each.probability *= DOUBTFUL);
+    let belief = beliefs(state, hubs);
+    all.iter_mut().for_each(|each| each.probability *= belief[each.source]);
     Ok(all)
 }
 
-/// The noisy, unperturbed hubs that may stand in for a hidden cause. Such a gene is placed by its
-/// children rather than by its own measurement. It is believed if other hubs have been confirmed,
-/// and if its children are not those of the programmes.
-fn doubtful_hubs(state: &State) -> Vec<bool> {
+/// For each gene, the probability that it is the cause that it seems to be. A noisy, unperturbed hub
+/// is placed by its children rather than by its own measurement, and may stand in for a sibling or
+/// a hidden cause. It is believed if it is one of `hubs`, or else if other hubs have been confirmed
+/// and its children are not those of the programmes.
+fn beliefs(state: &State, hubs: &[usize]) -> Vec<f64> {
     let State { model, costs, .. } = state;
     if !model.is_noisy() {
-        return vec![false; model.size()];
+        return vec![1.0; model.size()];
     }
     let (span, has_record) = (model.loadings().qr().compute_thin_Q(), costs.confirmed_hubs() >= 2);
-    let is_doubtful = |(gene, children): (usize, &Vec<(usize, f64)>)| {
+    let belief = |(gene, children): (usize, &Vec<(usize, f64)>)| {
         let along = |f: usize| {
             children.iter().map(|&(child, weight)| weight * span[(child, f)]).sum::<f64>().powi(2)
         };
@@ -63,14 +64,17 @@ fn doubtful_hubs(state: &State) -> Vec<bool> {
             (0..span.ncols()).map(along).sum::<f64>()
                 / children.iter().map(|each| each.1.powi(2)).sum::<f64>()
         };
-        children.len() >= 5
-            && !costs.is_perturbed(gene)
-            && (!has_record && costs.reliability[gene] < 0.5 || overlap() > MOST_OVERLAP)
+        if children.len() < 5 || costs.is_perturbed(gene) {
+            return 1.0;
+        }
+        let is_doubtful = !has_record && costs.reliability[gene] < 0.5 || overlap() > MOST_OVERLAP;
+        if is_doubtful && !hubs.contains(&gene) { DOUBTFUL } else { BELIEVED }
     };
-    model.children().iter().enumerate().map(is_doubtful).collect()
+    model.children().iter().enumerate().map(belief).collect()
 }
 
-fn of_gene(state: &State, gene: usize, scores: &mut Vec<f64>) -> Vec<Association> {
+/// Turning arrows round is the costly part, so it is left out unless there `is_time`.
+fn of_gene(state: &State, gene: usize, scores: &mut Vec<f64>, is_time: bool) -> Vec<Association> {
     let (cavity, rows) = (state.cavity(gene, scores), state.costs.rows);
     let present = &state.model.genes[gene];
     let selection = Selection::new(&cavity, state.costs, gene, present.sources());
@@ -102,21 +106,24 @@ fn of_gene(state: &State, gene: usize, scores: &mut Vec<f64>) -> Vec<Association
     for parent in present.sources() {
         let slot = cavity.slot(parent);
         let rivals = steps.iter().filter(|step| step.dropped == Some(slot));
-        let mut reversal = state
-            .reversal(parent, gene)
-            .filter(|_| state.model.genes[parent].weight(gene).is_none());
+        let may_turn = is_time && state.model.genes[parent].weight(gene).is_none();
+        let mut reversal = may_turn.then(|| state.reversal(parent, gene)).flatten();
         reversal.iter_mut().for_each(|change| change.gain /= scale(Some(slot)));
-        let reversed = reversal.as_ref().map_or(0.0, |change| odds(-change.gain));
-        let total = 1.0 + reversed + rivals.clone().map(|step| odds(step.change)).sum::<f64>();
+        let turned = reversal.as_ref().map_or(f64::INFINITY, |change| -change.gain);
+        // All odds are against the best rival, which can be far ahead of the arrow.
+        let best = rivals.clone().map(|step| step.change).fold(turned.min(0.0), f64::min);
+        let (kept, reversed) = (odds(-best), odds(turned - best));
+        let total =
+            kept + reversed + rivals.clone().map(|step| odds(step.change - best)).sum::<f64>();
         for (added, step) in rivals.filter_map(|step| Some((step.added?, step))) {
-            shares[added] += odds(step.change) / total;
+            shares[added] += odds(step.change - best) / total;
         }
         let (weight, doubt) = selection.estimate(slot);
         found.push(association(
             parent,
             gene,
             (weight, doubt),
-            1.0 / total,
+            kept / total,
             selection.support(slot),
         ));
         if let Some(change) = reversal.filter(|change| change.gain > -FAR_BEHIND) {

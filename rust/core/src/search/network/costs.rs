@@ -15,6 +15,8 @@ const TAIL_MARGIN: f64 = 2.0;
 const LEAST_SHAPE: f64 = 0.4;
 /// Where less than this share of the variance is signal, so is misfit, and evidence is discounted less.
 const DEEP: f64 = 0.3;
+/// Genes with this share of signal are known well enough from their own measurements.
+const RELIABLE: f64 = 0.45;
 
 pub struct Costs<'a> {
     pub prior: &'a Prior,
@@ -100,6 +102,14 @@ impl<'a> Costs<'a> {
         ((self.rows * self.worth(arrow)).sqrt() / self.most_rows).max(1.0)
     }
 
+    pub fn mean_reliability(&self) -> f64 {
+        self.reliability.iter().sum::<f64>() / self.reliability.len() as f64
+    }
+
+    pub fn is_reliable(&self) -> bool {
+        self.mean_reliability() > RELIABLE
+    }
+
     pub fn is_perturbed(&self, gene: usize) -> bool {
         self.evidence.is_some_and(|support| support.covers(gene))
     }
@@ -128,7 +138,8 @@ impl<'a> Costs<'a> {
                 && self.support_of(*gene, to) > 2.0 * to.len() as f64
                 && self
                     .evidence
-                    .is_some_and(|support| (0.5..3.0).contains(&support.slope(*gene, to)))
+                    .and_then(|support| support.slope(*gene, to))
+                    .is_some_and(|(slope, _)| (0.5..3.0).contains(&slope))
         };
         self.model.children().iter().enumerate().filter(is_confirmed).count()
     }

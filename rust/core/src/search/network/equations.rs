@@ -1,10 +1,8 @@
 //! The model of covariation: x = xB + fL + e, measured as y = x + m.
 
 use faer::Mat;
-use fixedbitset::FixedBitSet;
 
 use super::pace::Pace;
-use crate::graph::reached;
 use crate::linalg::cholesky::dot;
 
 /// A gene's own variance is at least this share of its noise, since less cannot be estimated.
@@ -94,10 +92,6 @@ impl Equations {
         children
     }
 
-    pub fn ancestors(&self, gene: usize) -> FixedBitSet {
-        reached(self.size(), &[gene], |child| self.genes[child].parents.iter().map(|each| &each.0))
-    }
-
     /// As (parent, child), the strongest first.
     pub fn arrows(&self) -> Vec<(usize, usize)> {
         let into = |(child, equation): (usize, &Equation)| {
@@ -111,6 +105,15 @@ impl Equations {
     /// Lᵀ: genes by programmes.
     pub fn loadings(&self) -> Mat<f64> {
         Mat::from_fn(self.size(), self.programmes(), |gene, f| self.genes[gene].loadings[f])
+    }
+
+    /// Sets the loadings that give the programmes these total effects: L = Λ (I - B).
+    pub fn set_total_effects(&mut self, total: &Mat<f64>) {
+        for (gene, equation) in self.genes.iter_mut().enumerate() {
+            let passed =
+                |f: usize| equation.parents.iter().map(|&(g, w)| w * total[(g, f)]).sum::<f64>();
+            equation.loadings = (0..total.ncols()).map(|f| total[(gene, f)] - passed(f)).collect();
+        }
     }
 
     pub fn set_loadings(&mut self, loadings: &Mat<f64>) {

@@ -19,8 +19,8 @@ use crate::run::Run;
 const MOST_NOMINATED: usize = 8;
 /// A sweep that raises the deviance by this much per row and gene is undone.
 const SETBACK: f64 = 2e-4;
-/// Up to this many noisy genes, steps are repeated until they settle.
-const THOROUGH_GENES: usize = 600;
+/// Up to so many genes, with and without noise, steps are repeated until they settle.
+const THOROUGH_GENES: (usize, usize) = (600, 2_000);
 
 pub struct Fitter<'a> {
     pub problem: &'a Problem<'a>,
@@ -33,8 +33,8 @@ pub struct Fitter<'a> {
     pub most_rows: f64,
     /// The noise beyond sampling, per unit of exposure.
     pub noise_level: f64,
-    /// The genes that were taken for hubs and are not.
-    pub impostors: Vec<usize>,
+    /// The genes that were found among the programmes.
+    pub hubs: Vec<usize>,
     support: Option<Support>,
     /// For each gene, the parents that the mean changes put forward.
     nominated: Vec<Vec<usize>>,
@@ -51,7 +51,7 @@ impl<'a> Fitter<'a> {
             rows: problem.observed.rows,
             most_rows: f64::INFINITY,
             noise_level: 0.0,
-            impostors: Vec::new(),
+            hubs: Vec::new(),
             support: None,
             nominated: vec![Vec::new(); model.size()],
             model,
@@ -61,7 +61,7 @@ impl<'a> Fitter<'a> {
     /// Whether steps are cheap enough to be repeated until they settle. Each costs p², and in a large
     /// graph the later stages make up for what the earlier ones leave.
     pub fn is_thorough(&self) -> bool {
-        self.model.size() <= THOROUGH_GENES || !self.model.is_noisy()
+        self.model.size() <= if self.model.is_noisy() { THOROUGH_GENES.0 } else { THOROUGH_GENES.1 }
     }
 
     /// Takes `model`, with its loops damped until they settle.
@@ -73,10 +73,17 @@ impl<'a> Fitter<'a> {
             if self.reach.is_stable() {
                 break;
             }
+            // Only the arrows of the loops that carry most are damped.
+            let carried = |gene: usize, &(parent, weight): &(usize, f64)| {
+                (weight * self.reach.at(gene, parent)).abs()
+            };
+            let into =
+                |gene: usize| model.genes[gene].parents.iter().map(move |each| carried(gene, each));
+            let least = 0.3 * (0..model.size()).flat_map(into).fold(0.0, f64::max);
             for (gene, equation) in model.genes.iter_mut().enumerate() {
                 let closing =
-                    equation.parents.iter_mut().filter(|each| self.reach.at(gene, each.0) != 0.0);
-                closing.for_each(|each| each.1 *= 0.85);
+                    equation.parents.iter_mut().filter(|each| carried(gene, each) > least);
+                closing.for_each(|each| each.1 *= 0.8);
             }
         }
         self.model = model;
@@ -192,7 +199,7 @@ impl<'a> Fitter<'a> {
     }
 
     pub fn associations(&self) -> Result<Vec<Association>> {
-        self.with_state(|state| associations::weigh(state, self.run))
+        self.with_state(|state| associations::weigh(state, &self.hubs, self.run))
     }
 
     /// The mean changes in the light of these associations and of the present programmes.

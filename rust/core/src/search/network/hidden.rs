@@ -1,11 +1,9 @@
 //! The steps that change the number of programmes.
 
-use std::collections::BTreeSet;
-
 use super::fitter::Fitter;
-use super::hubs::{self, Handover};
+use super::hubs::{self, Hubs};
 use super::misfit::{Misfit, Sought};
-use super::{Problem, noise, programmes};
+use super::programmes;
 use crate::error::Result;
 
 /// With fewer degrees of freedom, no programme can be told from the arrows.
@@ -17,10 +15,6 @@ const GENES_PER_PROGRAMME: usize = 5;
 const SMALL_SCREEN: f64 = 300.0;
 /// A gene with this share of a new programme must earn its untested parents anew.
 const INVOLVED: f64 = 0.015;
-/// A gene is a programme if it has this much variation of its own, as a share of the programme's.
-const HUB: f64 = 0.12;
-/// Up to this share it may be one, and is if it leaves no more than the second share as misfit.
-const POSSIBLE_HUB: (f64, f64) = (0.6, 0.08);
 
 impl Fitter<'_> {
     /// Adds the programmes that the misfit calls for, and returns whether there were any.
@@ -32,7 +26,7 @@ impl Fitter<'_> {
         // Noise shrinks every eigenvalue. Without it, hubs are best left to the sweeps, and a
         // programme's eigenvalue grows faster with the number of genes than a hub's.
         sought.least *= if self.model.is_noisy() {
-            (self.costs().reliability.iter().sum::<f64>() / size as f64).sqrt()
+            self.costs().mean_reliability().sqrt()
         } else {
             (size as f64 / SMALL_SCREEN).max(1.0).powf(2.0 / 3.0)
         };
@@ -41,7 +35,8 @@ impl Fitter<'_> {
             let (rows, (hubs, regulons)) = (all_rows / misfit.inflation(), misfit.regulons());
             Ok((misfit.programmes(sought, rows, &regulons, self.run)?, rows, hubs))
         })?;
-        new.truncate(self.room_for_programmes());
+        let most = (size / GENES_PER_PROGRAMME).min(MOST_PROGRAMMES);
+        new.truncate(most.saturating_sub(self.model.programmes()));
         if new.is_empty() {
             if sought.least == 0.0 {
                 self.rows = rows;
@@ -92,63 +87,23 @@ impl Fitter<'_> {
         model.programmes() < count
     }
 
-    /// Turns into arrows the programmes that are measured genes. `refuted` collects the genes that
-    /// seemed to be one, until their perturbation showed otherwise.
-    pub fn hand_over(&mut self, refuted: &mut BTreeSet<usize>) -> Result<()> {
-        self.drop_programmes(0.0);
-        let mut model = self.model.clone();
-        let handover = Handover::new(self.problem, &self.model, HUB, &self.impostors);
-        if !self.run.expired() && !handover.apply(&mut model, &self.costs(), refuted).is_empty() {
+    /// Turns into arrows the programmes that are measured genes.
+    pub fn hand_over(&mut self, hubs: &mut Hubs) -> Result<()> {
+        let is_due = self.model.programmes() > 0 && !self.run.expired();
+        if is_due && let Some(model) = hubs.hand_over(self.problem, &self.model, &self.costs()) {
+            self.hubs.clone_from(&hubs.genes);
             self.adopt(model);
-            self.refit(if self.is_thorough() { 2 } else { 1 })?;
+            self.refit(if self.model.is_noisy() { 3 } else { 2 })?;
         }
         Ok(())
     }
 
-    /// Turns into programmes the noisy hubs that only stand in for one.
-    pub fn hand_back(&mut self) -> Result<()> {
-        let (mut model, Problem { observed, prior, .. }) = (self.model.clone(), self.problem);
-        let mut found = noise::impostors(&model, observed, &self.reach, &self.costs());
-        found.truncate(self.room_for_programmes());
-        for &gene in &found {
-            hubs::hand_back(&mut model, gene, |child| prior.requires(gene, child));
-        }
-        if !found.is_empty() {
-            self.impostors.extend(found);
+    /// Takes from the hubs the children that belong to a programme. Returns whether there were any.
+    pub fn thin_hubs(&mut self) -> Result<bool> {
+        let is_due = self.model.programmes() > 0 && !self.run.expired();
+        if is_due && let Some(model) = hubs::thin(self.problem, &self.model, &self.costs()) {
             self.adopt(model);
-            self.refit(2)?;
-        }
-        Ok(())
-    }
-
-    fn room_for_programmes(&self) -> usize {
-        let most = (self.model.size() / GENES_PER_PROGRAMME).min(MOST_PROGRAMMES);
-        most.saturating_sub(self.model.programmes())
-    }
-
-    /// Also hands over the programmes that are only nearly a gene, where that leaves no misfit.
-    /// Returns whether there were any.
-    pub fn try_hubs(&mut self) -> Result<bool> {
-        self.drop_programmes(0.0);
-        let (before, mut barred) = (self.model.clone(), Vec::new());
-        for _ in 0..4 {
-            let mut model = before.clone();
-            let handover = Handover::new(self.problem, &before, POSSIBLE_HUB.0, &barred);
-            let handed = handover.apply(&mut model, &self.costs(), &mut BTreeSet::new());
-            if handed.is_empty() {
-                break;
-            }
-            self.adopt(model);
-            self.refit(3)?;
-            let left =
-                self.with_state(|state| Ok(Misfit::new(state, self.problem).left_by(&handed).0))?;
-            if left.iter().all(|&left| left <= POSSIBLE_HUB.1) {
-                return Ok(true);
-            }
-            barred.extend(
-                handed.iter().zip(left).filter(|each| each.1 > POSSIBLE_HUB.1).map(|each| *each.0),
-            );
-            self.adopt(before.clone());
+            return self.refit(2).map(|()| true);
         }
         Ok(false)
     }

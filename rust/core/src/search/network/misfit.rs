@@ -88,17 +88,23 @@ impl<'a> Misfit<'a> {
     fn times(&self, thin: MatRef<f64>) -> Mat<f64> {
         let State { model, posterior, .. } = self.state;
         let (genes, width) = (model.size(), thin.ncols());
-        let mut spread = Mat::zeros(genes + model.programmes(), width);
-        for gene in 0..genes {
-            for (a, c) in model.contrast(gene) {
-                (0..width).for_each(|d| spread[(a, d)] += c * self.scale[gene] * thin[(gene, d)]);
+        let (loadings, mut spread) =
+            (model.loadings(), Mat::zeros(genes + model.programmes(), width));
+        let scaled = Mat::from_fn(genes, width, |gene, d| self.scale[gene] * thin[(gene, d)]);
+        spread.as_mut().subrows_mut(0, genes).copy_from(&scaled);
+        spread.as_mut().split_at_row_mut(genes).1.copy_from(-(loadings.transpose() * &scaled));
+        for (mut spread, scaled) in spread.col_iter_mut().zip(scaled.col_iter()) {
+            for (gene, equation) in model.genes.iter().enumerate() {
+                equation.parents.iter().for_each(|&(a, w)| spread[a] -= w * scaled[gene]);
             }
         }
         let moments = posterior.moments_times(spread.as_ref());
+        let hidden = loadings * moments.as_ref().split_at_row(genes).1;
         Mat::from_fn(genes, width, |gene, d| {
-            let (scale, variance) = (self.scale[gene], model.genes[gene].variance);
-            let observed: f64 = model.contrast(gene).map(|(a, c)| c * moments[(a, d)]).sum();
-            scale * (observed - variance * scale * thin[(gene, d)])
+            let equation = &model.genes[gene];
+            let inherited: f64 = equation.parents.iter().map(|&(a, w)| w * moments[(a, d)]).sum();
+            let observed = moments[(gene, d)] - inherited - hidden[(gene, d)];
+            self.scale[gene] * (observed - equation.variance * scaled[(gene, d)])
         })
     }
 
@@ -125,7 +131,7 @@ impl<'a> Misfit<'a> {
 
     /// For each hub, the direction in which it acts, and the misfit there as a share of what its own
     /// variation passes on.
-    pub fn left_by(&self, hubs: &[usize]) -> (Vec<f64>, Mat<f64>) {
+    fn left_by(&self, hubs: &[usize]) -> (Vec<f64>, Mat<f64>) {
         let (model, children) = (self.state.model, self.state.model.children());
         let mut vectors = Mat::zeros(model.size(), hubs.len());
         for (column, &hub) in hubs.iter().enumerate() {

@@ -7,7 +7,7 @@
 //!
 //! | Half | Reads | Gives | Modules |
 //! |---|---|---|---|
-//! | Covariation | The correlations within perturbations | Programmes, noise and *associations*: arrows if all covariation is causal | `schedule` orders the steps of `fitter` and `hidden`; `cavity` has the likelihood |
+//! | Covariation | The correlations within perturbations | Programmes, noise and *associations*: arrows if all covariation is causal | `schedule` orders the steps of `fitter`, `hidden` and `hubs`; `cavity` has the likelihood |
 //! | Responses | Each perturbation's mean changes | *Support* for or against arrows, how far to trust associations, and each arrow's probability | `responses` |
 
 mod associations;
@@ -35,6 +35,7 @@ mod state;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod together;
 
 pub use observed::{Measured, Observed, Perturbation};
 pub use outcome::Outcome;

@@ -19,10 +19,8 @@ const EXTRA_SPREAD: f64 = 0.3;
 /// The relative error of a gene's Poisson variance.
 const SAMPLING_SPREAD: f64 = 0.02;
 
-/// An impostor has at least so many children.
-const LEAST_CHILDREN: usize = 15;
-/// By this share a true hub's variance may be misjudged, or uncertain.
-const TOLERATED: f64 = 0.3;
+/// The larger this is, the sooner a gene counts as known from its children.
+const LOUD: f64 = 4.0;
 
 /// A sum of genes with weights.
 type Sum = Vec<(usize, f64)>;
@@ -55,9 +53,8 @@ impl Tetrads<'_> {
         a.iter().map(row).sum::<f64>() - shared
     }
 
-    /// The variance of a gene's true value as its neighbours show it, and the squared relative error
-    /// of that, which is infinite if they show nothing. `None` if it has too few of them.
-    fn true_variance(&self, gene: usize, children: &[(usize, f64)]) -> Option<(f64, f64)> {
+    /// The noise that a gene's neighbours show, if they show it well enough.
+    fn estimate(&self, gene: usize, children: &[(usize, f64)]) -> Option<Estimate> {
         let (genes, own) = (&self.model.genes, [(gene, 1.0)]);
         let without_gene = |child: usize| -> Sum {
             let family = self.model.contrast(child).take(1 + genes[child].parents.len());
@@ -83,13 +80,13 @@ impl Tetrads<'_> {
         }
         let (expected, found) =
             (strength.powi(2) - squares, self.covariance(&all, &all) - diagonal);
+        // The variance of its true value, and the squared relative error of that.
+        let shown = expected / found;
         let error = (2.0 / expected + 4.0 / strength) / self.observed.rows;
-        Some((expected / found, if found > 0.0 && expected > 0.0 { error } else { f64::INFINITY }))
-    }
-
-    fn estimate(&self, gene: usize, children: &[(usize, f64)]) -> Option<Estimate> {
-        let (shown, error) = self.true_variance(gene, children).filter(|each| each.1 < 0.25)?;
-        let (present, rows) = (self.covariance(&[(gene, 1.0)], &[(gene, 1.0)]), self.observed.rows);
+        if !(found > 0.0 && expected > 0.0 && error < 0.25) {
+            return None;
+        }
+        let (present, rows) = (self.covariance(&own, &own), self.observed.rows);
         // Children that share far more than the gene could pass on have a hidden cause.
         if shown
             < LEAST_TRUE_SHARE * (present + self.model.noise[gene] - self.observed.sampling[gene])
@@ -99,32 +96,6 @@ impl Tetrads<'_> {
         let extra = present + self.model.noise[gene] - shown - self.observed.sampling[gene];
         Some(Estimate { gene, extra, doubt: error * present.max(shown).powi(2) + 2.0 / rows })
     }
-}
-
-/// The hubs that only stand in for a hidden cause. Their true values vary far more than their
-/// children show, or they are measured too poorly to tell and no perturbation vouches for them.
-pub fn impostors(
-    model: &Equations,
-    observed: &Observed,
-    reach: &Reach,
-    costs: &super::costs::Costs,
-) -> Vec<usize> {
-    let tetrads = Tetrads { observed, model, reach, programmes: reach.of_programmes(model) };
-    let is_impostor = |(gene, children): &(usize, &Vec<(usize, f64)>)| {
-        let Some((shown, error)) = tetrads.true_variance(*gene, children) else { return false };
-        let (own, error) = ([(*gene, 1.0)], error.sqrt());
-        let shortfall = (tetrads.covariance(&own, &own) / shown).ln();
-        if error <= TOLERATED {
-            shortfall > TOLERATED + 2.0 * error
-        } else if costs.is_perturbed(*gene) {
-            error > 0.5 && costs.evidence.is_some_and(|each| each.slope(*gene, children) < 0.5)
-        } else {
-            true
-        }
-    };
-    let children = model.children();
-    let hubs = children.par_iter().enumerate().filter(|each| each.1.len() >= LEAST_CHILDREN);
-    hubs.filter(is_impostor).map(|each| each.0).collect()
 }
 
 /// Estimates each gene's noise anew, and returns its common level.
@@ -167,12 +138,22 @@ pub fn estimate(
         let old = model.noise[gene];
         let room = model.genes[gene].variance - least_variance(old, &model.genes[gene].loadings);
         let wanted = (observed.sampling[gene] + extra[gene]).clamp(0.0, 1.0) - old;
-        let step = wanted.min(0.8 * room.max(0.0));
-        // Its covariances with its neighbours stay as they are.
+        // As far as its children show its true value, that is left as it is.
+        let heard = |&(child, weight): &(usize, f64)| {
+            weight * weight / (model.genes[child].variance + model.noise[child])
+        };
         let signal =
             (1.0 - old - programmes.row(gene).squared_norm_l2()).max(model.genes[gene].variance);
+        let loudness: f64 = children[gene].iter().map(heard).sum();
+        let share = if old > 0.0 && children[gene].len() > 1 {
+            (1.0 + LOUD * loudness * signal).powi(-2)
+        } else {
+            1.0
+        };
+        let step = (share * wanted).min(0.8 * room.max(0.0));
+        // Its covariances with its neighbours stay as they are.
         let gain = signal / (signal - step);
-        model.noise[gene] += step;
+        model.noise[gene] += step / share;
         model.genes[gene].variance -= step;
         for &(child, weight) in &children[gene] {
             let equation = &mut model.genes[child];

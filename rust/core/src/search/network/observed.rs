@@ -116,6 +116,8 @@ pub struct Observed {
     pub exposure: Vec<f64>,
     /// Each gene's excess kurtosis.
     pub kurtosis: Vec<f64>,
+    /// For counts, the skewness that goes with that kurtosis under Poisson's law; otherwise zero.
+    pub skewness: Vec<f64>,
     /// Each gene's unit, in those of the table.
     pub units: Vec<f64>,
     /// At most one for each source.
@@ -190,6 +192,7 @@ impl Observed {
                 1.0
             }
         };
+        let skewness = |kurtosis: &f64| measured.sampling.map_or(0.0, |_| kurtosis.max(0.0).sqrt());
         Ok(Self {
             correlation,
             rows,
@@ -198,6 +201,7 @@ impl Observed {
                 .collect(),
             exposure: (0..size).map(exposure).collect(),
             kurtosis: measured.kurtosis.to_vec(),
+            skewness: measured.kurtosis.iter().map(skewness).collect(),
             perturbations,
             units,
         })

@@ -4,6 +4,7 @@ use faer::{Mat, Side};
 
 use super::equations::{Equation, Equations, least_variance};
 use super::posterior::Posterior;
+use crate::linalg::cholesky::dot;
 
 /// About what an arrow costs, and so a clear loading too.
 const LOADING_COST: f64 = 15.0;
@@ -113,8 +114,12 @@ pub fn cost(model: &Equations, rows: f64, discount: f64) -> f64 {
     each.map(|z| z.min(LOADING_COST * discount)).sum()
 }
 
-/// The effective number of genes on which a programme acts.
+/// The effective number of genes on which a programme acts. One marker, however strong, counts as one.
 pub fn breadth(model: &Equations, programme: usize) -> f64 {
-    let squares = model.genes.iter().map(|gene| gene.loadings[programme].powi(2));
-    squares.clone().sum::<f64>().powi(2) / squares.map(|square| square * square).sum::<f64>()
+    let mut squares =
+        Vec::from_iter(model.genes.iter().map(|gene| gene.loadings[programme].powi(2)));
+    let (_, &mut second, largest) =
+        squares.select_nth_unstable_by(model.size() - 2, f64::total_cmp);
+    largest[0] = second;
+    squares.iter().sum::<f64>().powi(2) / dot(&squares, &squares)
 }

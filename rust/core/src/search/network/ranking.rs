@@ -42,13 +42,18 @@ pub fn rank(problem: &Problem, responses: &Responses) -> Ranking {
     let is_entry = |arrow: &Arrow| places.contains_key(&(arrow.source, arrow.target));
     let (mut graph, mut rest) =
         (Vec::from_iter(entries.iter().map(|&arrow| (arrow, false))), Vec::new());
-    for ((arrow, kept), rival) in arrows.into_iter().zip(kept.drain(..)).zip(rivals) {
+    for ((mut arrow, kept), rival) in arrows.into_iter().zip(kept.drain(..)).zip(rivals) {
+        // Two rival directions exclude each other.
+        if !kept && rival > 0.5 && arrow.log_odds > 0.0 {
+            arrow.log_odds = (1.0 / rival - 1.0).max(1e-12).ln();
+        }
         if !is_entry(&arrow) {
             if kept { &mut graph } else { &mut rest }
                 .push((arrow, rival > 0.1 * arrow.probability()));
         }
     }
     graph.sort_by(|a, b| order(&a.0, &b.0));
+    rest.sort_by(|a, b| order(&a.0, &b.0));
     let selected = graph.len();
     rest.truncate(PAST_THE_CUT.0 + PAST_THE_CUT.1 * problem.observed.genes());
     let (arrows, is_open) = graph.into_iter().chain(rest).unzip();

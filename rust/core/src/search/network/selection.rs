@@ -7,7 +7,7 @@
 use super::cavity::Cavity;
 use super::costs::Costs;
 use super::equations::Equation;
-use crate::linalg::simd::{subtract_multiple, vectorised};
+use crate::linalg::simd::{long_dot, subtract_multiple};
 
 /// The largest gain around a gene's loops. At one they would never settle.
 const MOST_FEEDBACK: f64 = 0.9;
@@ -48,24 +48,14 @@ impl<'a> Selection<'a> {
         parents: impl Iterator<Item = usize>,
     ) -> Self {
         let (size, programmes, count) = (cavity.size(), cavity.programmes, cavity.genes.len());
-        let mut eliminated = cavity.signal.clone();
-        vectorised(
-            #[inline(always)]
-            || {
-                for f in 0..programmes {
-                    let (pivot, rest) = eliminated[f * size..].split_at_mut(size);
-                    for (a, row) in (f + 1..).zip(rest.chunks_exact_mut(size)) {
-                        subtract_multiple(&mut row[a..], pivot[a] / pivot[f], &pivot[a..]);
-                    }
-                }
-            },
-        );
+        let eliminated = cavity.eliminated();
         let effects = cavity.effects_of(gene);
         let entry = |a: usize, b: usize| match (a.min(b), a.max(b)) {
             (a, b) if b < count => eliminated[(programmes + a) * size + programmes + b],
             (a, _) => effects.get(a).copied().unwrap_or(0.0),
         };
-        let swept = (0..=count).flat_map(|a| (0..=count).map(move |b| entry(a, b))).collect();
+        let mut swept = Vec::with_capacity((count + 1).pow(2));
+        (0..count + 1).for_each(|a| swept.extend((0..count + 1).map(|b| entry(a, b))));
         let own = cavity.slot(gene);
         let mut new =
             Self { cavity, costs, gene, own, effects, eliminated, swept, parents: vec![] };
@@ -232,7 +222,7 @@ impl<'a> Selection<'a> {
         contrast[programmes + self.own] = 1.0;
         for f in (0..programmes).rev() {
             let row = &self.eliminated[f * size..][..size];
-            contrast[f] = -crate::linalg::cholesky::dot(&row[f + 1..], &contrast[f + 1..]) / row[f];
+            contrast[f] = -long_dot(&row[f + 1..], &contrast[f + 1..]) / row[f];
         }
         let mut equation = Equation {
             parents: self.parents.iter().map(|&s| (self.cavity.genes[s], self.weight(s))).collect(),

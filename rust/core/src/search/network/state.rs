@@ -5,7 +5,6 @@ use super::costs::Costs;
 use super::equations::Equations;
 use super::posterior::Posterior;
 use super::reach::Reach;
-use crate::linalg::simd::vectorised;
 
 /// The squared score statistic that makes a gene a candidate.
 const LEAST_SCORE: f64 = 6.0;
@@ -56,10 +55,7 @@ impl<'a> State<'a> {
     /// The variance that the model expects of a gene's ê / ψ.
     pub fn precision(&self, gene: usize) -> f64 {
         let (contrast, variance) = (self.model.contrast(gene), self.model.genes[gene].variance);
-        let row = |(a, first): (usize, f64)| {
-            first * contrast.clone().map(|(b, w)| w * self.posterior.at(b, a).1).sum::<f64>()
-        };
-        (1.0 - contrast.clone().map(row).sum::<f64>() / variance).max(1e-9) / variance
+        (1.0 - self.posterior.doubt_of(contrast) / variance).max(1e-9) / variance
     }
 
     /// The genes with the largest score statistics for being a further parent of `gene`.
@@ -67,24 +63,21 @@ impl<'a> State<'a> {
         let equation = &self.model.genes[gene];
         scores.clear();
         scores.resize(self.model.size(), 0.0);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (variable, c) in self.model.contrast(gene) {
-                    self.posterior.add_moments(variable, c / equation.variance, scores);
-                }
-            },
-        );
+        let contrast = self.model.contrast(gene).map(|(a, c)| (a, c / equation.variance));
+        self.posterior.add_products(contrast, scores);
         self.reach.row(gene).for_each(|(below, effect)| scores[below] -= effect);
         let least = LEAST_SCORE * self.costs.tempering((gene, gene)).sqrt() * self.precision(gene)
             / self.costs.rows;
-        let strong = |&other: &usize| {
-            scores[other].powi(2) > least * self.signal[other]
-                && self.costs.prior.allows(other, gene)
-                && equation.weight(other).is_none()
-        };
-        let statistic = |other: usize| (scores[other].powi(2) / self.signal[other], other);
-        strongest((0..scores.len()).filter(strong).map(statistic).collect(), SCREENED)
+        let mut strong = Vec::new();
+        for (other, (score, signal)) in scores.iter().zip(&self.signal).enumerate() {
+            if score * score > least * signal {
+                strong.push((score * score / signal, other));
+            }
+        }
+        strong.retain(|&(_, other)| {
+            self.costs.prior.allows(other, gene) && equation.weight(other).is_none()
+        });
+        strongest(strong, SCREENED)
     }
 
     /// The cavity of `gene`, over all that might be its parents.

@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use super::cavity::Cavity;
 use super::equations::{Equation, Equations};
-use super::programmes::rescale;
 use super::selection::{Selection, TOLERANCE};
 use super::state::State;
 use crate::error::Result;
@@ -65,7 +64,7 @@ impl State<'_> {
         };
         let genes = (0..self.model.size()).into_par_iter().map(refit).collect::<Result<_>>()?;
         let mut next = Equations { genes, noise: self.model.noise.clone() };
-        rescale(&mut next, self.posterior);
+        self.move_together(&mut next);
         Ok(next)
     }
 
@@ -104,7 +103,7 @@ impl State<'_> {
         let (kept, changes): (Vec<_>, Vec<Vec<_>>) = visited.collect::<Result<_>>()?;
         let mut next = Equations { genes: kept, noise: model.noise.clone() };
         let changed = self.apply(&mut next, changes.into_iter().flatten().collect(), boldness);
-        rescale(&mut next, self.posterior);
+        self.move_together(&mut next);
         Ok((next, changed))
     }
 

@@ -94,3 +94,10 @@ fn many_new_programmes_leave_a_noisy_gene_some_variance() {
     let posterior = Posterior::new(&correlation, &model, &Run::default()).unwrap();
     assert!((posterior.deviance - dense_deviance(&model, &observed)).abs() < 1e-6);
 }
+
+#[test]
+fn total_effects_can_be_set_through_loops() {
+    let (mut model, wanted) = (model(0, 0.5), model(1, 0.5).loadings());
+    model.set_total_effects(&wanted);
+    assert!((Reach::new(&model, 1e-9).of_programmes(&model) - wanted).norm_max() < 1e-5);
+}

@@ -30,6 +30,8 @@ pub struct Posterior<'a> {
     /// Programmes by all variables.
     signal: Mat<f64>,
     doubt: Mat<f64>,
+    /// The mean product of each measurement with each programme's estimate.
+    pub measured: Mat<f64>,
     /// Without noise the genes are known, and their signal is the correlation.
     noisy: Option<Noisy<'a>>,
     /// See `low_rank`.
@@ -62,7 +64,7 @@ impl<'a> Posterior<'a> {
         let [mut signal, mut doubt] = [(); 2].map(|()| Mat::zeros(count, genes + count));
         let mut with_genes = signal.as_mut().subcols_mut(0, genes);
         if let Some(noisy) = &mut noisy {
-            noisy.meet_programmes(measured);
+            noisy.meet_programmes(&measured);
             with_genes.copy_from(&noisy.direct + &among * &noisy.lean);
             doubt.as_mut().subcols_mut(0, genes).copy_from(&among_doubt * &noisy.lean);
         } else {
@@ -70,7 +72,15 @@ impl<'a> Posterior<'a> {
         }
         signal.as_mut().subcols_mut(genes, count).copy_from(among);
         doubt.as_mut().subcols_mut(genes, count).copy_from(among_doubt);
-        Ok(Self { correlation, signal, doubt, noisy, low_rank: OnceLock::new(), deviance })
+        Ok(Self {
+            correlation,
+            signal,
+            doubt,
+            measured,
+            noisy,
+            low_rank: OnceLock::new(),
+            deviance,
+        })
     }
 
     /// The signal and the doubt of two variables.
@@ -144,11 +154,6 @@ impl<'a> Posterior<'a> {
             None => of_genes.push((variable, factor)),
         });
         (of_genes, of_programmes)
-    }
-
-    /// Adds to `out` `factor` times the expected product of `variable` with each gene.
-    pub fn add_moments(&self, variable: usize, factor: f64, out: &mut [f64]) {
-        self.add_products([(variable, factor)].into_iter(), out);
     }
 
     /// Adds to `out` each gene's expected product with a sum of variables times their factors.

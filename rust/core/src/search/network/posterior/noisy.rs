@@ -102,7 +102,7 @@ impl<'a> Noisy<'a> {
     }
 
     /// Takes E[yᵀf̂].
-    pub fn meet_programmes(&mut self, measured: Mat<f64>) {
+    pub fn meet_programmes(&mut self, measured: &Mat<f64>) {
         let sides = self.weighed(measured.as_ref());
         self.direct = self.solver.solved(sides.as_ref()).transpose().to_owned();
     }

@@ -32,8 +32,6 @@ use trust::{Push, Trust};
 /// The rows of one task. Sums over rows then do not depend on the number of threads.
 const ROWS_AT_ONCE: usize = 16;
 
-/// In data that the model fits, at most this share of associations is faint.
-const MOST_FAINT: f64 = 0.04;
 /// The share of the way that arrows move in a round.
 const STEP: f64 = 0.7;
 /// A path passes a change on with at least this relative error.
@@ -124,20 +122,22 @@ impl<'a> Responses<'a> {
         self.trust.trust_faint();
     }
 
-    /// Whether the associations are confirmed, few of them are faint, and they announce nearly every
-    /// direct effect of a measured gene.
-    pub fn bear_out_covariation(&self) -> bool {
-        let likely = self.associations.iter().filter(|each| each.probability > 0.3);
-        let (all, faint) = (
-            likely.clone().count() as f64,
-            likely.filter(|each| self.trust.is_faint(each)).count() as f64,
-        );
-        let rows = self.rows.iter().zip(&self.problem.observed.perturbations);
-        let direct = rows.flat_map(|(row, _)| &row.direct);
-        let unannounced = direct.filter(|each| each.unannounced > 0.9).count() as f64;
+    fn likely_associations(&self) -> impl Iterator<Item = &Association> {
+        self.associations.iter().filter(|each| each.probability > 0.3)
+    }
+
+    /// Whether the associations are confirmed, and at most this share of them is faint.
+    pub fn bear_out_covariation(&self, most_faint: f64) -> bool {
+        let faint = self.likely_associations().filter(|each| self.trust.is_faint(each)).count();
         self.trust.overall() > 0.9
-            && faint <= 2.0 + MOST_FAINT * all
-            && unannounced <= 2.0 + 0.01 * all
+            && faint as f64 <= 2.0 + most_faint * self.likely_associations().count() as f64
+    }
+
+    /// Whether the associations announce nearly every direct effect.
+    pub fn are_announced(&self) -> bool {
+        let direct = self.rows.iter().flat_map(|row| &row.direct);
+        let unannounced = direct.filter(|each| each.unannounced > 0.9).count();
+        unannounced <= 2 + self.likely_associations().count() / 100
     }
 
     /// Each perturbed gene's arrows as covariation alone has them, with their expected weights.

@@ -8,7 +8,7 @@ use faer::{Col, Mat, Side};
 use rayon::prelude::*;
 
 use crate::linalg::cholesky::dot;
-use crate::linalg::simd::{long_dot, subtract_multiple};
+use crate::linalg::simd::{long_dot, subtract_multiple, vectorised};
 use crate::search::network::observed::{Observed, Perturbation};
 
 /// The programmes account for a gene's own change if they foretell this share of it.
@@ -55,9 +55,15 @@ impl Programmes {
     /// The change of every gene that `moves` accounts for.
     pub fn changes(&self, moves: &Moves) -> Vec<f64> {
         let mut changes = vec![0.0; self.left.len()];
-        for (f, &mean) in moves.means.iter().enumerate() {
-            subtract_multiple(&mut changes, -mean, self.effects.col_as_slice(f));
-        }
+        let terms = moves.means.iter().enumerate();
+        vectorised(
+            #[inline(always)]
+            || {
+                terms.for_each(|(f, m)| {
+                    subtract_multiple(&mut changes, -m, self.effects.col_as_slice(f))
+                })
+            },
+        );
         changes
     }
 
@@ -70,8 +76,13 @@ impl Programmes {
         }
         pulls.iter_mut().zip(&self.left).for_each(|(pull, left)| *pull /= left);
         let ridge = if moves.moved { variance / (1.0 + variance) } else { 1.0 };
-        let gradient =
-            |f: usize| long_dot(self.effects.col_as_slice(f), &pulls) - ridge * moves.means[f];
+        let pull = |f: usize| {
+            vectorised(
+                #[inline(always)]
+                || long_dot(self.effects.col_as_slice(f), &pulls),
+            )
+        };
+        let gradient = |f: usize| pull(f) - ridge * moves.means[f];
         let curvature = &self.information + Mat::<f64>::identity(count, count) * ridge;
         let Ok(factor) = curvature.llt(Side::Lower) else { return moves.clone() };
         let step = factor.solve(Col::from_fn(count, gradient));
@@ -159,6 +170,7 @@ impl Programmes {
             .par_iter()
             .zip(perturbations)
             .filter(|(moves, each)| self.is_regulon(each, moves, observed, noise))
+            .filter(|(moves, each)| self.is_followed(each, moves, MOST_MISFIT))
             .collect();
         // Without the noise of counts, a perturbation's own arrows stand out more as misfit.
         let most_misfit =

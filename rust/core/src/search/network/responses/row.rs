@@ -185,11 +185,10 @@ impl Responses<'_> {
         let seen = |gene: usize| {
             let change =
                 f64::from(perturbation.change[gene]) - self.scales.offset[gene] - moved[gene];
-            (
-                change,
-                perturbation.variance * row.scatter * self.scales.variance[gene]
-                    + (error * moved[gene]).powi(2),
-            )
+            // A rare gene's mean rises by chance more often than a normal one would (Bernstein's bound).
+            let skew = 1.0 + self.problem.observed.skewness[gene] * change.max(0.0) / 3.0;
+            let sampling = perturbation.variance * row.scatter * self.scales.variance[gene];
+            (change, sampling * skew + (error * moved[gene]).powi(2))
         };
         (0..moved.len()).map(seen).collect()
     }

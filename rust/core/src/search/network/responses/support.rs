@@ -59,9 +59,9 @@ impl Support {
         self.of_gene[gene].is_some()
     }
 
-    /// Whether perturbing `gene` changed others along the programmes on which it loads itself.
-    pub fn echoes(&self, gene: usize, loadings: &faer::Mat<f64>) -> bool {
-        let Some(Changes { change, variance, push }) = &self.of_gene[gene] else { return false };
+    /// The z-score with which perturbing `gene` changed others along its own programmes.
+    pub fn echo(&self, gene: usize, loadings: &faer::Mat<f64>) -> f64 {
+        let Some(Changes { change, variance, push }) = &self.of_gene[gene] else { return 0.0 };
         let (mut sum, mut squares) = (0.0, 0.0);
         let clear = (0..change.len())
             .filter(|&j| j != gene)
@@ -71,20 +71,23 @@ impl Support {
             sum += alike * z * push.mean.signum();
             squares += (alike * z).powi(2);
         }
-        sum > 2.0 * f64::sqrt(squares)
+        sum / f64::sqrt(squares + 1e-300)
     }
 
     /// The regression of the children's changes, when `gene` is perturbed, on those that their
-    /// weights foretell.
-    pub fn slope(&self, gene: usize, children: &[(usize, f64)]) -> f64 {
-        let Some(Changes { change, push, .. }) = &self.of_gene[gene] else { return 1.0 };
-        let (mut sum, mut squares) = (0.0, 1e-300);
+    /// weights foretell: its slope and standard error.
+    pub fn slope(&self, gene: usize, children: &[(usize, f64)]) -> Option<(f64, f64)> {
+        let Changes { change, variance, push } = self.of_gene[gene].as_ref()?;
+        let (mut foretold, mut across, mut found) = (1e-300, 0.0, 0.0);
         for &(child, weight) in children {
-            let foretold = weight * push.unit().0;
-            sum += foretold * f64::from(change[child]) / self.variance[child];
-            squares += foretold * foretold / self.variance[child];
+            let (x, y, unit) =
+                (weight * push.unit().0, f64::from(change[child]), self.variance[child]);
+            foretold += x * x / unit;
+            across += x * y / unit;
+            found += y * y / unit;
         }
-        sum / squares
+        let scatter = (found - across * across / foretold) / children.len() as f64;
+        Some((across / foretold, (variance.max(scatter) / foretold).sqrt()))
     }
 
     /// Twice the log Bayes factor for an arrow of this weight, beside the child's other parents.
