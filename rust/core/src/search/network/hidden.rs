@@ -89,8 +89,11 @@ impl Fitter<'_> {
 
     /// Turns into arrows the programmes that are measured genes.
     pub fn hand_over(&mut self, hubs: &mut Hubs) -> Result<()> {
-        let is_due = self.model.programmes() > 0 && !self.run.expired();
-        if is_due && let Some(model) = hubs.hand_over(self.problem, &self.model, &self.costs()) {
+        let is_due = self.model.programmes() > 0;
+        if is_due
+            && let Some(model) =
+                hubs.hand_over(self.problem, &self.model, &self.costs(), self.run)?
+        {
             self.hubs.clone_from(&hubs.genes);
             self.adopt(model);
             self.refit(if self.model.is_noisy() { 3 } else { 2 })?;
@@ -100,8 +103,10 @@ impl Fitter<'_> {
 
     /// Takes from the hubs the children that belong to a programme. Returns whether there were any.
     pub fn thin_hubs(&mut self) -> Result<bool> {
-        let is_due = self.model.programmes() > 0 && !self.run.expired();
-        if is_due && let Some(model) = hubs::thin(self.problem, &self.model, &self.costs()) {
+        let is_due = self.model.programmes() > 0;
+        if is_due
+            && let Some(model) = hubs::thin(self.problem, &self.model, &self.costs(), self.run)?
+        {
             self.adopt(model);
             return self.refit(2).map(|()| true);
         }

@@ -3,8 +3,10 @@
 use faer::{Col, Mat};
 
 use super::span::{Regulon, Span};
+use crate::error::Result;
 use crate::linalg::cholesky::Cholesky;
 use crate::linalg::simd::subtract_multiple;
+use crate::run::Run;
 use crate::search::network::Problem;
 use crate::search::network::costs::Costs;
 use crate::search::network::equations::{Equations, least_variance};
@@ -93,9 +95,15 @@ fn with_programme(model: &Equations, hub: usize, children: &[(usize, f64)]) -> E
 
 /// `model` without the children that hubs have only in place of a programme, if there are any. Any
 /// mixture of a hub's own variation with the programmes fits alike, and the sparsest one is taken.
-pub fn thin(problem: &Problem, model: &Equations, costs: &Costs) -> Option<Equations> {
+pub fn thin(
+    problem: &Problem,
+    model: &Equations,
+    costs: &Costs,
+    run: &Run,
+) -> Result<Option<Equations>> {
     let (mut thinned, last) = (None::<Equations>, model.programmes());
-    for (hub, children) in model.children().iter().enumerate() {
+    for (hub, children) in model.children().iter().enumerate().take_while(|_| !run.expired()) {
+        run.check()?;
         if children.len() < THINNED.0 || children.iter().any(|c| problem.prior.requires(hub, c.0)) {
             continue;
         }
@@ -110,5 +118,5 @@ pub fn thin(problem: &Problem, model: &Equations, costs: &Costs) -> Option<Equat
             thinned = Some(with_arrows(&wider, vec![regulon], costs));
         }
     }
-    thinned
+    Ok(thinned)
 }

@@ -15,6 +15,8 @@ use super::costs::Costs;
 use super::equations::Equations;
 use super::responses::Support;
 use super::state::strongest;
+use crate::error::Result;
+use crate::run::Run;
 use span::{Regulon, Span};
 
 pub use handover::thin;
@@ -66,10 +68,13 @@ impl Hubs {
         problem: &Problem,
         model: &Equations,
         costs: &Costs,
-    ) -> Option<Equations> {
+        run: &Run,
+    ) -> Result<Option<Equations>> {
         let span = Span::new(problem, model, costs.rows);
         let suspects = self.suspects(problem, &span).into_par_iter();
-        let mut claims: Vec<Claim> = suspects.filter_map(|gene| self.claim(&span, gene)).collect();
+        let suspects = suspects.filter(|_| !run.expired());
+        let claims = suspects.map(|gene| run.check().map(|()| self.claim(&span, gene)));
+        let mut claims: Vec<Claim> = claims.filter_map(Result::transpose).collect::<Result<_>>()?;
         let if_shown = if model.is_noisy() { NOISY_IF_SHOWN } else { EXACT.1 };
         claims.retain(|each| {
             let least = if each.verdict == Some(true) { if_shown } else { LEAST_SHARE };
@@ -91,7 +96,7 @@ impl Hubs {
         claims.retain(|each| each.verdict.unwrap_or_else(|| is_believed(each)));
         let regulons = Vec::from_iter(claims.into_iter().map(|each| each.regulon));
         self.genes.extend(regulons.iter().map(|each| each.gene));
-        (!regulons.is_empty()).then(|| handover::with_arrows(model, regulons, costs))
+        Ok((!regulons.is_empty()).then(|| handover::with_arrows(model, regulons, costs)))
     }
 
     /// The genes whose perturbation runs along their own programmes, and those that the programmes
