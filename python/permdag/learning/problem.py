@@ -46,10 +46,17 @@ class FoundNetwork:
     #: The sources, targets and weights of `NetworkEstimate.blind`.
     blind: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
 
-    def dag(self) -> _core.Dag:
-        """The selected arrows between columns, less the weakest of each loop."""
-        ends = np.column_stack([self.sources, self.targets]).astype(np.int64)[: self.selected]
-        return _core.Dag.without_loops(len(self.variances), ends[ends[:, 0] < len(self.variances)])
+    def dag(self, is_required: np.ndarray) -> _core.Dag:
+        """The selected arrows between columns, less the weakest of each loop.
+
+        An arrow's strength is its expected weight, in standard deviations of its two ends.
+        """
+        kept = np.flatnonzero(self.sources[: self.selected] < len(self.variances))
+        ends = np.column_stack([self.sources, self.targets]).astype(np.int64)[kept]
+        spread = np.sqrt(self.variances + self.noise)[ends]
+        strength = np.abs(self.probability * self.weights)[kept] * spread[:, 0] / spread[:, 1]
+        order = np.lexsort([-strength, ~is_required[kept]])
+        return _core.Dag.without_loops(len(self.variances), ends[order])
 
 
 @dataclass
@@ -62,7 +69,7 @@ class Found:
     #: Each regime's targets, if the method estimated them.
     targets: list[list[int]] | None = None
     details: dict[str, Any] = field(default_factory=dict)
-    #: The whole model, if the method has more than a DAG; `dag` is then `network.dag()`.
+    #: The whole model, if the method has more than a DAG; `dag` is then `network.dag`.
     network: FoundNetwork | None = None
 
 

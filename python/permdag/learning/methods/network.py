@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from permdag import _core
 from permdag._util import checks
@@ -49,8 +50,9 @@ def search(problem: Problem, *, restarts: int | None = None) -> Found:
     is_untestable = not perturbed and any(each.targets and each.rows for each in data.regimes)
     if is_untestable and complete and not len(network.loadings) and not data.holds_counts:
         return order.search(problem, restarts=restarts)
-    dag = network.dag()
-    directed = _directed(problem, network, dag, is_open)
+    is_required = _is_among(network, problem.knowledge.required)
+    dag = network.dag(is_required)
+    directed = is_required | _directed(problem, network, dag, is_open)
     return Found(dag, complete, network=replace(network, directed=directed))
 
 
@@ -77,14 +79,17 @@ def _network(found: dict[str, Any], width: int, perturbed: list[int]) -> FoundNe
 def _directed(
     problem: Problem, network: FoundNetwork, dag: _core.Dag, is_open: np.ndarray
 ) -> np.ndarray:
-    """The arrows whose direction the user gave, or a perturbation shows, or no equivalent graph
-    disputes. The last two fail where the opposite arrow is a rival, which `is_open` says.
+    """The arrows whose direction a perturbation shows, or no equivalent graph disputes. Both fail
+    where the opposite arrow is a rival, which `is_open` says.
     """
     working = [[node] for node in network.perturbed[~network.silent].tolist()]
     edges = problem.knowledge.narrowed(dag.essential([[], *working]), dag).edge_array()
-    ends = np.column_stack([network.sources, network.targets])
-    flat = [len(problem.data.names) + len(problem.data.outside), 1]
-    is_equivalent = np.isin(np.sort(ends, axis=1) @ flat, np.sort(edges, axis=1) @ flat)
-    required = np.array(problem.knowledge.required, np.int64).reshape(-1, 2)
-    is_required = np.isin(ends @ flat, required @ flat)
-    return is_required | ~is_open & (network.by_perturbation | ~is_equivalent)
+    is_equivalent = _is_among(network, np.vstack([edges, edges[:, ::-1]]))
+    return ~is_open & (network.by_perturbation | ~is_equivalent)
+
+
+def _is_among(network: FoundNetwork, arrows: ArrayLike) -> np.ndarray:
+    """Whether each candidate is one of these arrows between columns."""
+    flat = [len(network.variances), 1]
+    ends = np.column_stack([network.sources, network.targets]).astype(np.int64)
+    return np.isin(ends @ flat, np.array(arrows, np.int64).reshape(-1, 2) @ flat)

@@ -53,13 +53,11 @@ pub struct Hubs {
     changes: Support,
     confirmed: usize,
     refuted: usize,
-    /// The least share of the programmes that no gene has claimed.
-    unclaimed: f64,
 }
 
 impl Hubs {
     pub fn new(changes: Support) -> Self {
-        Self { genes: Vec::new(), changes, confirmed: 0, refuted: 0, unclaimed: 1.0 }
+        Self { genes: Vec::new(), changes, confirmed: 0, refuted: 0 }
     }
 
     /// `model` with arrows in place of the programmes that are measured genes, if there are any.
@@ -82,7 +80,7 @@ impl Hubs {
             each.share > if is_again { NOISY_AGAIN } else { least }
         });
         keep_unrivalled(&mut claims, &span);
-        let doubt = self.doubt(&claims, model.programmes());
+        let doubt = self.doubt(&claims);
         let noisy = NOISY + (1.0 - NOISY) * (doubt / MOST_DOUBT).powi(2);
         let least = if !costs.is_reliable() {
             noisy
@@ -129,19 +127,16 @@ impl Hubs {
         (clear.len() >= 4).then(|| Claim { share: span.followed(gene, &clear), regulon, verdict })
     }
 
-    /// The share of claims that are expected to fail. The perturbed genes show it. Where they are
-    /// few, many programmes that no gene claims suggest that the claimed ones are hidden causes too,
-    /// and their genes only markers.
-    fn doubt(&mut self, claims: &[Claim], programmes: usize) -> f64 {
+    /// The share of claims that are expected to fail, as the perturbed genes show it. Without them
+    /// no claim is believed, since among many genes every hidden cause has a near perfect marker.
+    fn doubt(&mut self, claims: &[Claim]) -> f64 {
         let count = |verdict: bool| {
             let is_such = |each: &&Claim| each.verdict == Some(verdict) && each.share > LEAST_SHARE;
             claims.iter().filter(is_such).count()
         };
         self.confirmed = self.confirmed.max(count(true));
         self.refuted = self.refuted.max(count(false));
-        let claimed = (claims.len() - count(false)) as f64 / programmes as f64;
-        self.unclaimed = self.unclaimed.min(1.0 - claimed);
-        (self.refuted as f64 + 2.0 * self.unclaimed) / (self.confirmed + self.refuted + 2) as f64
+        (self.refuted as f64 + 2.0 * MOST_DOUBT) / (self.confirmed + self.refuted + 2) as f64
     }
 }
 
