@@ -37,7 +37,8 @@ def given_fit(data, arrows, *, selected=None, **parts):
         **defaults | {name: np.asarray(value) for name, value in parts.items()},
     )
     with running(1) as run:
-        return assemble(Problem(data, run), Found(network.dag(), network=network), "network", {})
+        found = Found(network.dag(np.zeros(count, bool)), network=network)
+        return assemble(Problem(data, run), found, "network", {})
 
 
 #: A → B → C → A is a loop, and the unmeasured target U, node 5, acts on D.

@@ -1,4 +1,4 @@
-//! Moves that many equations must make together when genes are noisy.
+//! Moves that many equations must make together when genes are measured poorly.
 //!
 //! A hub's true value is then known mostly from its children. Changed one gene at a time, the model
 //! hardly finds the hub's scale, and every gene along a path mends the same misfit of a programme.
@@ -22,7 +22,7 @@ impl State<'_> {
     /// Completes `next`, whose genes have each moved on their own.
     pub fn move_together(&self, next: &mut Equations) {
         let (model, posterior) = (self.model, self.posterior);
-        if !model.is_noisy() {
+        if self.costs.is_reliable() {
             return rescale(next, posterior);
         }
         let (size, count) = (model.size(), model.programmes());
