@@ -114,13 +114,16 @@ fn entries(problem: &Problem, responses: &Responses, children: &mut [Vec<usize>]
     let (mut found, mut parents) = (Vec::new(), vec![0; children.len()]);
     children.iter().flatten().for_each(|&child| parents[child] += 1);
     let mut rows = Vec::from_iter(responses.rows.iter().zip(&problem.observed.perturbations));
+    // In a small screen less is beyond chance, whose largest of n z-scores is about √(2 ln n).
+    let tests = (rows.len() * problem.observed.genes()) as f64;
+    let least = ((2.0 * tests.ln()).sqrt() + 0.3).min(STRONG);
     // Those with few responders lie downstream, and others may reach theirs through them.
     rows.sort_by_key(|(row, each)| (row.responders.len(), problem.ranks.get(each.source)));
     for (row, each) in rows {
         let mut strong = Vec::from_iter(
             row.responders
                 .iter()
-                .filter(|(gene, z)| z.abs() > STRONG && problem.allows(each.source, *gene)),
+                .filter(|(gene, z)| z.abs() > least && problem.allows(each.source, *gene)),
         );
         strong.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         let mut below =
